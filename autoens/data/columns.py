@@ -1,0 +1,140 @@
+"""A column's role and the rules, settled at fit, that turn its cells into features."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from autoens.data.cells import category_key, cell_text, loose_key, map_cells
+from autoens.data.clues import Clues
+from autoens.data.dates import DATES, SECONDS_A_DAY, calendar
+from autoens.data.limits import check_cell_length
+from autoens.data.notation import Notation
+from autoens.data.numbers import NUMBERS
+
+ROLES = ("number", "category", "date", "text", "id", "constant")
+
+
+@dataclass(frozen=True)
+class Column:
+    """On its own, a column that is not used: an id or a constant."""
+
+    name: str
+    role: str
+
+
+@dataclass(frozen=True)
+class TextColumn(Column):
+    def read_cell(self, cell: Any) -> str:
+        text = cell_text(cell)
+        check_cell_length(len(text), self.name)
+        return text
+
+
+@dataclass(frozen=True)
+class FeatureColumn(Column):
+    """A column is read as one float a row, which `expand` turns into its features."""
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.name]
+
+    @property
+    def levels(self) -> int:
+        return 0
+
+    def read_cell(self, cell: Any) -> float:
+        raise NotImplementedError
+
+    def read_column(self, cells: pd.Series, clues: Clues) -> np.ndarray:
+        raise NotImplementedError
+
+    def expand(self, value: Any) -> list[Any]:
+        """The features of one float, or of an array of them."""
+        return [value]
+
+
+@dataclass(frozen=True)
+class CategoryColumn(FeatureColumn):
+    categories: list[str]
+    """The keys, from the commonest to the rarest."""
+
+    @property
+    def levels(self) -> int:
+        return len(self.categories)
+
+    def read_cell(self, cell: Any) -> float:
+        key = category_key(cell)
+        code = self._codes.get(key)
+        return self._loose_codes.get(loose_key(key), math.nan) if code is None else code
+
+    def read_column(self, cells: pd.Series, clues: Clues) -> np.ndarray:
+        return map_cells(cells, self.read_cell)
+
+    @cached_property
+    def _codes(self) -> dict[str, float]:
+        return {key: float(code) for code, key in enumerate(self.categories)}
+
+    @cached_property
+    def _loose_codes(self) -> dict[str, float]:
+        return {loose_key(key): code for key, code in reversed(self._codes.items())}
+
+
+@dataclass(frozen=True)
+class ParsedColumn(FeatureColumn):
+    notation: ClassVar[Notation]
+
+    convention: str | None = None
+    """How the training data wrote its values, if it showed that."""
+    lenient: bool = False
+    """The training data had stray words among its values, so any such word is a missing value."""
+
+    def read_cell(self, cell: Any) -> float:
+        convention = self.convention or self.notation.default
+        return self.notation.read_cell(cell, convention, self.name, lenient=self.lenient)
+
+    def read_column(self, cells: pd.Series, clues: Clues) -> np.ndarray:
+        convention = clues.settle(self.notation, cells, self.convention)
+        return self.notation.read_column(cells, convention, self.name, lenient=self.lenient)
+
+
+@dataclass(frozen=True)
+class NumberColumn(ParsedColumn):
+    notation = NUMBERS
+
+    offset: float = 0.0
+    """Subtracted from a column whose differences float32 would otherwise lose."""
+
+    def read_cell(self, cell: Any) -> float:
+        return cell if type(cell) is float else super().read_cell(cell)
+
+    def expand(self, value: Any) -> list[Any]:
+        return [value - self.offset]
+
+
+@dataclass(frozen=True)
+class DateColumn(ParsedColumn):
+    notation = DATES
+
+    origin: float = 0.0
+    """The day, counted from 1970, at which the trend is zero."""
+    parts: list[str] = field(default_factory=list)
+    """The calendar features that vary in the training data."""
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{self.name} ({part})" for part in ("trend", *self.parts)]
+
+    def expand(self, value: Any) -> list[Any]:
+        parts = calendar(value)
+        return [value / SECONDS_A_DAY - self.origin, *(parts[part] for part in self.parts)]
+
+
+def column_from_json(fields: dict[str, Any]) -> Column:
+    kinds = {"number": NumberColumn, "category": CategoryColumn, "date": DateColumn, "text": TextColumn}
+    return kinds.get(fields["role"], Column)(**fields)
