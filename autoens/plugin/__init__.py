@@ -1,0 +1,38 @@
+"""Everything that a plugin imports from autoens."""
+
+from autoens.plugin.blending import LinearBlend, Loss, greedy_weights, log_probabilities, softmax
+from autoens.plugin.context import Context, Stopper, stage_grid
+from autoens.plugin.encoding import DenseEncoder, TargetScale
+from autoens.plugin.hooks import hookimpl
+from autoens.plugin.records import Blend, Combiner, Learner, Metric, Model, Params, StagedModel, State, Wrapper
+from autoens.plugin.rows import CLASSIFICATION, TASKS, Rows, TableInfo, Task
+from autoens.plugin.sklearn import from_sklearn
+
+__all__ = [
+    "CLASSIFICATION",
+    "TASKS",
+    "Blend",
+    "Combiner",
+    "Context",
+    "DenseEncoder",
+    "Learner",
+    "LinearBlend",
+    "Loss",
+    "Metric",
+    "Model",
+    "Params",
+    "Rows",
+    "StagedModel",
+    "State",
+    "Stopper",
+    "TableInfo",
+    "TargetScale",
+    "Task",
+    "Wrapper",
+    "from_sklearn",
+    "greedy_weights",
+    "hookimpl",
+    "log_probabilities",
+    "softmax",
+    "stage_grid",
+]
