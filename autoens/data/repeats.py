@@ -1,0 +1,90 @@
+"""Rows whose features occur more than once.
+
+Validation keeps such rows together, so that memorising earns a model nothing. What memory is worth is
+measured apart, and applied only to a row that really was in the training data.
+"""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from autoens.data.table import Table
+from autoens.plugin import Loss, State
+
+CHUNK_ROWS = 16_384
+PRIOR_COUNTS = (0.003, 0.02, 0.1, 0.3, 1.0, 3.0, 10.0)
+LEAST_EVIDENCE_ROWS = 20
+
+
+def row_hashes(table: Table) -> np.ndarray:
+    """A 64-bit hash of each row. Model files store these, so the function must never change."""
+    hashes = np.empty(len(table), np.uint64)
+    salts = _mix(np.arange(1, 1 + table.values.shape[1] + table.texts.shape[1], dtype=np.uint64))
+    for start in range(0, len(table), CHUNK_ROWS):
+        chunk = table.take(slice(start, start + CHUNK_ROWS))
+        # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
+        numbers = np.fmin(chunk.values + np.float32(0), np.float32(np.inf)).view(np.uint32)
+        texts = np.array([zlib.crc32(text.encode(errors="replace")) for text in chunk.texts.flat], np.uint32)
+        cells = np.hstack([numbers, texts.reshape(chunk.texts.shape)])
+        hashes[start : start + CHUNK_ROWS] = _mix(cells + salts).sum(axis=1)
+    return hashes
+
+
+def _mix(values: np.ndarray) -> np.ndarray:
+    values = values * np.uint64(0x9E3779B97F4A7C15)
+    return (values ^ (values >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+
+
+def repeat_groups(hashes: np.ndarray) -> np.ndarray | None:
+    """A group for each distinct row, or None if there are no repeats to keep together."""
+    distinct, groups = np.unique(hashes, return_inverse=True)
+    # With few distinct rows, repeats are the nature of the table: new data will repeat them too.
+    coarse = len(distinct) < 50 or len(hashes) > 10 * len(distinct)
+    return None if coarse or len(distinct) == len(hashes) else groups
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Moves the prediction for a row seen in training towards the targets that it had there."""
+
+    hashes: np.ndarray
+    counts: np.ndarray
+    sums: np.ndarray
+    prior_count: float
+    """How many sightings of a row weigh as much as the ensemble's prediction for it."""
+
+    @classmethod
+    def fit(
+        cls, hashes: np.ndarray, targets: np.ndarray, weights: np.ndarray | None,
+        scored: np.ndarray, predicted: np.ndarray, y: np.ndarray, loss: Loss,
+    ) -> Memory | None:
+        """Predict each repeated row from its twins and out of fold, and keep the best mix, if any helps."""
+        distinct, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+        repeated = sizes[groups[scored]] > 1
+        rows, predicted = scored[repeated], predicted[repeated]
+        if len(rows) < max(LEAST_EVIDENCE_ROWS, 0.005 * len(scored)):
+            return None
+        own = np.ones(len(y)) if weights is None else weights / weights.mean()
+        counts = np.bincount(groups, own)
+        sums = np.column_stack([np.bincount(groups, own * column) for column in targets.T])
+        twin_counts = counts[groups[rows]] - own[rows]
+        others = sums[groups[rows]] - own[rows, None] * targets[rows]
+        losses = {prior: loss(_mixed(predicted, twin_counts, others, prior), y[rows], own[rows]) for prior in PRIOR_COUNTS}
+        best = min(losses, key=losses.__getitem__)
+        return cls(distinct, counts, sums, best) if losses[best] < 0.95 * loss(predicted, y[rows], own[rows]) else None
+
+    def recall(self, table: Table, predicted: np.ndarray) -> np.ndarray:
+        hashes = row_hashes(table)
+        at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
+        seen = self.hashes[at] == hashes
+        return np.where(seen[:, None], _mixed(predicted, self.counts[at], self.sums[at], self.prior_count), predicted)
+
+    def save(self) -> State:
+        return dict(vars(self))
+
+
+def _mixed(predicted: np.ndarray, counts: np.ndarray, sums: np.ndarray, prior_count: float) -> np.ndarray:
+    return (prior_count * predicted + sums) / (prior_count + counts[:, None])
