@@ -1,11 +1,24 @@
 """Everything that a plugin imports from autoens."""
 
-from autoens.plugin.blending import LinearBlend, Loss, greedy_weights, log_probabilities, softmax
+from autoens.plugin.blending import LinearBlend, Loss, greedy_weights, log_probabilities, loss_on, softmax
 from autoens.plugin.context import Context, Stopper, stage_grid
 from autoens.plugin.encoding import DenseEncoder, TargetScale
 from autoens.plugin.hooks import hookimpl
-from autoens.plugin.records import Blend, Combiner, Learner, Metric, Model, Params, StagedModel, State, Wrapper
+from autoens.plugin.linear_map import LinearMap
+from autoens.plugin.packing import pack_states, unpack_states
+from autoens.plugin.records import (
+    Blend,
+    Combiner,
+    Learner,
+    Metric,
+    Model,
+    Params,
+    StagedModel,
+    State,
+    Wrapper,
+)
 from autoens.plugin.rows import CLASSIFICATION, TASKS, Rows, TableInfo, Task
+from autoens.plugin.settings import read_settings
 from autoens.plugin.sklearn import from_sklearn
 
 __all__ = [
@@ -17,6 +30,7 @@ __all__ = [
     "DenseEncoder",
     "Learner",
     "LinearBlend",
+    "LinearMap",
     "Loss",
     "Metric",
     "Model",
@@ -33,6 +47,10 @@ __all__ = [
     "greedy_weights",
     "hookimpl",
     "log_probabilities",
+    "loss_on",
+    "pack_states",
+    "read_settings",
     "softmax",
     "stage_grid",
+    "unpack_states",
 ]

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from autoens.plugin.records import State
+from autoens.plugin.rows import Rows
 
 PROBABILITY_FLOOR = 1e-6
 
@@ -45,6 +46,11 @@ class Loss:
         if self.kind == "log":
             return -log_probabilities(margins)
         return np.square(margins) if self.kind == "squared" else np.abs(margins)
+
+
+def loss_on(rows: Rows, predicted: np.ndarray) -> float:
+    """The training loss of a prediction for these rows: what a learner tells its stopper."""
+    return Loss(rows.info.loss if rows.info.task == "regression" else "log")(predicted, rows.y, rows.weights)
 
 
 def greedy_weights(margins: np.ndarray, weights: np.ndarray | None, loss: Loss, steps: int = 24) -> np.ndarray:
