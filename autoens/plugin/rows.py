@@ -69,6 +69,14 @@ class Rows:
         units = self._units()
         return (np.random.default_rng(seed).permutation(units.max() + 1) % count)[units]
 
+    def hold_out(self, seed: int) -> tuple[Rows, Rows]:
+        """Four fifths to train on and one to stop on. Rows that cannot be parted serve as both."""
+        held = self.parts(5, seed) == 0
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        if not (weights[held].any() and weights[~held].any()):
+            return self, self
+        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
+
     def draws(self, fraction: float, seed: int, *, bootstrap: bool = False) -> np.ndarray:
         """How often each row occurs in a random sample of whole groups."""
         units, random = self._units(), np.random.default_rng(seed)

@@ -17,7 +17,7 @@ STAGE_COUNTS = ("bag_count", "boost_rounds", "epochs")
 def read_settings(kind: type[T], params: Params) -> T:
     """Build the dataclass `kind`. An unknown name, or a value outside a field's `Literal`, is an error."""
     choices = _choices(kind)  # type: ignore[arg-type]
-    given = {name: value for name, value in params.items() if name not in STAGE_COUNTS}
+    given = {name: value for name, value in params.items() if name in choices or name not in STAGE_COUNTS}
     for name, value in given.items():
         if name not in choices:
             raise InputError(f"There is no parameter '{name}'. {suggestion(name, choices)}")

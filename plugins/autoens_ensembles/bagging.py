@@ -104,7 +104,7 @@ def _fit_member(base: Learner, params: Params, settings: Settings, train: Rows, 
         # Stopping out of the bag keeps the fold's own rows unseen, and works in a refit too.
         out_of_bag = train.draws(fraction, context.seed, bootstrap=bootstrap) == 0
         if out_of_bag.mean() >= LEAST_OUT_OF_BAG:
-            context = replace(context, valid=wrapping.rows_where(train, out_of_bag))
+            context = replace(context, valid=train.take(np.flatnonzero(out_of_bag)))
     return wrapping.fit_member(
         base, params, train.sample(fraction, context.seed, bootstrap=bootstrap), context
     )
@@ -122,7 +122,7 @@ def wrap(base: Learner) -> Learner:
         base,
         "bag",
         space,
-        {"bag_sampling": "bootstrap", "bag_size": 1.0},
+        {"bag_sampling": "bootstrap"},
         fits=lambda params: params.get("bag_count", MOST_MEMBERS / 2),
         fit=partial(fit, base),
         load=partial(Bag.load, base),

@@ -25,8 +25,6 @@ from autoens.plugin import (
 if TYPE_CHECKING:
     from optuna import Trial
 
-STOPPING_PARTS = 5
-
 
 def derive(
     base: Learner,
@@ -81,23 +79,11 @@ def fit_member(base: Learner, params: Params, train: Rows, context: Context) -> 
         )
     valid = context.valid
     if valid is None:
-        train, valid = _hold_out(train, context.seed)
+        train, valid = train.hold_out(context.seed)
     model: Any = base.fit(params, train, replace(context, valid=valid))
     counts = stage_grid(model.stages)
     losses = [loss_on(valid, predicted) for predicted in model.predict_stages(valid.X, counts)]
     return model.prefix(counts[int(np.argmin(losses))])
-
-
-def rows_where(rows: Rows, mask: np.ndarray) -> Rows | None:
-    """The rows in the mask, or None if they have no weight."""
-    weighty = mask if rows.weights is None else rows.weights[mask]
-    return rows.take(np.flatnonzero(mask)) if weighty.any() else None
-
-
-def _hold_out(train: Rows, seed: int) -> tuple[Rows, Rows]:
-    held = train.parts(STOPPING_PARTS, seed) == 0
-    kept, valid = rows_where(train, ~held), rows_where(train, held)
-    return (kept, valid) if kept and valid else (train, train)
 
 
 def save_members(base: Learner, members: Sequence[Model]) -> State:

@@ -1,0 +1,11 @@
+"""Learners that need PyTorch, from the `torch` extra."""
+
+from __future__ import annotations
+
+from autoens.plugin import Learner, hookimpl
+from autoens_torch import rnn
+
+
+@hookimpl
+def autoens_learners() -> list[Learner]:
+    return [rnn.LEARNER]
