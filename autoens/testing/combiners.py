@@ -44,14 +44,15 @@ class Case:
     def of(cls, combiner: Combiner, allow_pickle: bool, trials: int, task: Task) -> Case:
         random, outputs = np.random.default_rng(0), OUTPUTS[task]
         noises = [random.normal(0, size, (ROWS, outputs)) for size in MEMBER_NOISES]
+        y: np.ndarray
         if task == "regression":
             y = random.normal(5, 1, ROWS)
-            oof, loss = y[:, None] + np.array(noises), Loss("squared")
+            members, loss = [y[:, None] + noise for noise in noises], Loss("squared")
         else:
             y = random.integers(outputs, size=ROWS)
-            oof = np.array([softmax(2 * (np.eye(outputs)[y] + noise)) for noise in noises], np.float32)
+            members = [softmax(2 * (np.eye(outputs)[y] + noise)).astype(np.float32) for noise in noises]
             loss = Loss("log")
-        return cls(combiner, allow_pickle, trials, oof, y, Loss(loss.kind, metric=loss))
+        return cls(combiner, allow_pickle, trials, np.array(members), y, Loss(loss.kind, metric=loss))
 
     def fit(self, oof: np.ndarray, params: Params | None = None, weights: np.ndarray | None = None) -> Any:
         return self.combiner.fit({**(params or {}), **self.combiner.fixed}, oof, self.y, weights, self.loss)

@@ -32,6 +32,7 @@ class Case:
     def of(cls, metric: Metric, task: Task) -> Case:
         random, outputs = np.random.default_rng(0), OUTPUTS[task]
         noise = random.normal(size=(ROWS, outputs))
+        y: np.ndarray
         if task == "regression":
             y = random.uniform(10, 20, ROWS)
             return cls(metric, task, y, y + 0.1 * noise[:, 0], y + 2 * noise[:, 0])

@@ -71,4 +71,4 @@ SOFT_VOTE = Combiner(
     opt_in=True,
     load=_load,
 )
-WEIGHTED_VOTE = Combiner("weighted_vote", fit_weighted, _space, CLASSIFICATION, opt_in=True, load=_load)
+WEIGHTED_VOTE = Combiner("weighted_vote", fit_weighted, _space, tasks=CLASSIFICATION, opt_in=True, load=_load)

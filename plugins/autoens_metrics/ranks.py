@@ -23,7 +23,7 @@ class Curve:
         ordered = scores[order]
         ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
         if weights is None:
-            hits, selected = np.cumsum(positive[order])[ends], ends + 1
+            hits, selected = np.cumsum(positive[order])[ends], ends + 1.0
         else:
             ordered_weights = weights[order].astype(np.float64, copy=False)
             hits, selected = (

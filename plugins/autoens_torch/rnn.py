@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 MOST_EPOCHS = 20
 PATIENCE = 2
+RATE_DECAY = 0.75
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Settings:
     """How many tokens back a gradient reaches."""
     max_tokens: int = 128
     dropout: float = 0.2
-    learning_rate: float = 0.005
+    learning_rate: float = 0.003
     batch_size: int = 32
 
 
@@ -90,7 +91,7 @@ class Recurrent:
 
 
 def fit(params: Params, train: Rows, context: Context) -> Recurrent:
-    from torch.optim import Adam
+    from torch.optim import Adam, lr_scheduler
 
     from autoens_torch.network import isolated
 
@@ -103,12 +104,14 @@ def fit(params: Params, train: Rows, context: Context) -> Recurrent:
     with isolated(context.seed, context.threads):
         network = model.new_network()
         optimiser = Adam(network.parameters(), settings.learning_rate)
+        schedule = lr_scheduler.ExponentialLR(optimiser, RATE_DECAY)
         while True:
             batches = batches_by_length(tokens, settings.batch_size, random.permutation(len(train)))
             for batch in (batches[index] for index in random.permutation(len(batches))):
                 network.learn(optimiser, tokens[batch], y[batch], weights[batch])
                 if context.seconds_left <= 0:
                     break
+            schedule.step()
             model.snapshots.append(network.snapshot())
             if stopper.should_stop(
                 model.stages, None if valid is None else loss_on(valid, model.predict(valid.X))

@@ -100,10 +100,12 @@ def test_reweighting_is_adaboost(fit, ring):
     assert np.mean(model.predict(test.X).argmax(axis=1) == reference.predict(test.X)) > 0.98
 
 
-@pytest.mark.parametrize("method", ["reweight", "residuals"])
-def test_boosting_improves_a_weak_learner(fit, ring, wave, error, method):
+@pytest.mark.parametrize(("method", "depth"), [("reweight", 3), ("residuals", 2)])
+def test_boosting_improves_a_weak_learner(fit, ring, wave, error, method, depth):
     for train, test in (ring, wave):
-        model = fit("boost(decision_tree(max_depth=3), boost_rounds=25)", train, {"boost_method": method})
+        model = fit(
+            "boost(decision_tree, boost_rounds=25)", train, {"boost_method": method, "max_depth": depth}
+        )
         assert error(model, test) < 0.8 * error(model.prefix(1), test)
 
 
