@@ -52,6 +52,8 @@ def derive(
         "openings": lambda info: [{**opening, **own_opening} for opening in base.openings(info)],
         "cost": cost if base.cost else None,
         "fixed": {key: value for key, value in base.fixed.items() if not key.startswith(f"{name}_")},
+        # An ensemble of weak learners is not weak.
+        "priority": lambda info: max(base.priority(info), 0.5),
         "weights": True,
         "opt_in": True,
     }
