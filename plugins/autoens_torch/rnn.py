@@ -66,15 +66,11 @@ class Recurrent:
         return self.predict_stages(X, [self.stages])[0]
 
     def predict_stages(self, X: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-        from autoens_torch.network import isolated
-
-        tokens, predictions = tokenise(X, self.settings.max_tokens), []
-        with isolated(seed=0, threads=1):
-            network = self.new_network()
-            for count in counts:
-                network.restore(self.snapshots[count - 1])
-                scores = network.scores(tokens)
-                predictions.append(self.target.inverse(scores) if self.outputs == 1 else softmax(scores))
+        network, tokens, predictions = self.new_network(), tokenise(X, self.settings.max_tokens), []
+        for count in counts:
+            network.restore(self.snapshots[count - 1])
+            scores = network.scores(tokens)
+            predictions.append(self.target.inverse(scores) if self.outputs == 1 else softmax(scores))
         return predictions
 
     def prefix(self, count: int) -> Recurrent:
