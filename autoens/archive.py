@@ -17,11 +17,10 @@ from autoens.plugin import State
 MANIFEST = "manifest.json"
 REFERENCE = "$file"
 # Types that skops does not trust by itself, but that hold nothing except numbers.
+# scikit-learn's trees are not among them: compiled code follows their node numbers unchecked.
 TRUSTED_TYPES = [
-    "numpy.dtype",
-    "sklearn._loss._loss.CyHalfBinomialLoss",
-    "sklearn._loss._loss.CyHalfMultinomialLoss",
-    "sklearn._loss._loss.CyHalfSquaredError",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
 ]
 
 
