@@ -91,16 +91,16 @@ class ParsedColumn(FeatureColumn):
 
     convention: str | None = None
     """How the training data wrote its values, if it showed that."""
-    lenient: bool = False
-    """The training data had stray words among its values, so any such word is a missing value."""
+    stray: str | None = None
+    """A word found among the training values, in quotes. If there is one, any word is a missing value."""
 
     def read_cell(self, cell: Any) -> float:
         convention = self.convention or self.notation.default
-        return self.notation.read_cell(cell, convention, self.name, lenient=self.lenient)
+        return self.notation.read_cell(cell, convention, self.name, lenient=bool(self.stray))
 
     def read_column(self, cells: pd.Series, clues: Clues) -> np.ndarray:
         convention = clues.settle(self.notation, cells, self.convention)
-        return self.notation.read_column(cells, convention, self.name, lenient=self.lenient)
+        return self.notation.read_column(cells, convention, self.name, lenient=bool(self.stray))
 
 
 @dataclass(frozen=True)

@@ -73,9 +73,7 @@ class Notation:
             return value
         if lenient or is_missing(cell):
             return math.nan
-        raise UnreadableCell(
-            f"Column '{column}' holds {quoted(cell)}, which is not a {self.noun}. Correct it or leave it blank."
-        )
+        raise UnreadableCell(column, quoted(cell), self.noun)
 
     def read_column(
         self, cells: pd.Series, convention: str | None, column: str, *, lenient: bool = False
@@ -104,6 +102,14 @@ class Notation:
 
 class UnreadableCell(InputError):
     """A cell in a column of numbers or dates is something else."""
+
+    @property
+    def cell(self) -> str:
+        return self.args[1]
+
+    def __str__(self) -> str:
+        column, cell, noun = self.args
+        return f"Column '{column}' holds {cell}, which is not a {noun}. Correct it or leave it blank."
 
 
 def _first_then_distinct(cells: pd.Series) -> Iterator[Any]:

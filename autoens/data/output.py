@@ -80,9 +80,7 @@ def _write_parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
             try:
                 writer.write_table(_arrow_table(chunk).cast(first.schema))
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-                raise InputError(
-                    f"A column changes its type part-way ({error}). Write CSV instead."
-                ) from error
+                raise InputError(f"A column changes its type ({error}). Write CSV instead.") from error
 
 
 def _arrow_table(chunk: pd.DataFrame) -> pa.Table:

@@ -48,7 +48,7 @@ def infer_columns(frame: pd.DataFrame, roles: Mapping[str, str], *, named: bool)
 
 
 def named_like_an_id(name: str) -> bool:
-    words = _words(name)
+    words = name_words(name)
     return " ".join(words) in _ID_NAMES or bool(words and {words[0], words[-1]} & _ID_WORDS)
 
 
@@ -79,8 +79,8 @@ def _infer_column(cells: pd.Series, roles: Mapping[str, str], clues: Clues, find
     name = cells.name
     role = roles.get(name) or _parsed_role(cells, clues)
     if role == "number":
-        values, convention, lenient = _parse(NUMBERS, cells, clues)
-        template = NumberColumn(name, role, convention, lenient)
+        values, convention, stray = _parse(NUMBERS, cells, clues)
+        template = NumberColumn(name, role, convention, stray)
         return _number_columns([template], values[:, None], roles, find_ids)[0]
     if role == "date":
         return _date_column(cells, clues, stated=name in roles)
@@ -113,18 +113,18 @@ def _fits_well(notation: Notation, cells: list[Any]) -> bool:
     return len(texts) > 10 or all(notation.fits(cell) for cell in texts.values())
 
 
-def _parse(notation: Notation, cells: pd.Series, clues: Clues) -> tuple[np.ndarray, str | None, bool]:
-    """A column's values, its convention, and whether some cells could not be read."""
+def _parse(notation: Notation, cells: pd.Series, clues: Clues) -> tuple[np.ndarray, str | None, str | None]:
+    """A column's values, its convention, and the first cell that could not be read."""
     convention = clues.settle(notation, cells)
     try:
-        return notation.read_column(cells, convention, cells.name), convention, False
-    except UnreadableCell:
+        return notation.read_column(cells, convention, cells.name), convention, None
+    except UnreadableCell as error:
         values = notation.read_column(cells, convention, cells.name, lenient=True)
         if np.isnan(values).all():
             raise InputError(
                 f"Column '{cells.name}' holds no {notation.noun}. Give it another role."
             ) from None
-        return values, convention, True
+        return values, convention, error.cell
 
 
 def _number_columns(
@@ -168,24 +168,25 @@ def _is_row_id(name: str, values: np.ndarray) -> bool:
         return bool((values == np.floor(values)).all()) and len(np.unique(values)) >= 0.95 * rows
     # A counter may skip the rows that were left out for having no target.
     counts_rows = 0 <= values[0] <= 2 and rows - 1 <= values[-1] <= 1.1 * rows
-    if not counts_rows or _TIME_WORDS & set(_words(name)):
+    if not counts_rows or _TIME_WORDS & set(name_words(name)):
         return False
     return bool((values == np.floor(values)).all() and (np.diff(values) > 0).all())
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
+    """The words in a name such as "customerID" or "order_id", in lower case."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
 
 
 def _date_column(cells: pd.Series, clues: Clues, *, stated: bool) -> Column:
-    seconds, convention, lenient = _parse(DATES, cells, clues)
+    seconds, convention, stray = _parse(DATES, cells, clues)
     known = pd.unique(seconds[~np.isnan(seconds)])
     if not stated and len(known) + np.isnan(seconds).any() < 2:
         return Column(cells.name, "constant")
     sample = known[sample_rows(len(known), 5000)]
     parts = [part for part, values in calendar(sample).items() if len(np.unique(values)) > 1]
     origin = float(np.median(sample) // SECONDS_A_DAY) if len(sample) else 0.0
-    return DateColumn(cells.name, "date", convention, lenient, origin, parts)
+    return DateColumn(cells.name, "date", convention, stray, origin, parts)
 
 
 def _role_of_words(cells: pd.Series, counts: dict[str, int]) -> str:

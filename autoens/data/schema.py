@@ -97,7 +97,7 @@ class Schema:
     def _locate(self, labels: list[Any] | None, width: int) -> np.ndarray:
         """Where each needed column is: by name if both sides have names, else by position."""
         if self.named and labels is not None and labels != self._names:
-            return np.array(find_columns(column_names(labels), self._needs))
+            return np.array(find_columns(column_names(labels), self._needs), dtype=int)
         if width != len(self.columns):
             raise InputError(
                 f"X has {width} features, but autoens is expecting {len(self.columns)} features as input."
@@ -157,7 +157,7 @@ class Schema:
             values[rows, slots] = _narrow(block[rows] - offsets)
 
     def _clues_to_follow(self, frame: pd.DataFrame) -> Clues:
-        """The frame's clues, except where the training data showed that one column says nothing of another."""
+        """The frame's clues, unless the training data mixed conventions from column to column."""
         clues = Clues.of(frame)
         stored = {(c.notation.noun, c.convention) for c in self._features if isinstance(c, ParsedColumn)}
         nouns = [noun for noun, convention in stored if convention]
@@ -172,9 +172,7 @@ def guess_columns(frame: pd.DataFrame, roles: Mapping[str, str] | None) -> list[
     """Check a training frame and the stated roles, and give each column its record."""
     rows, width = frame.shape
     if width == 0:
-        raise InputError(
-            f"No usable column: 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required."
-        )
+        raise InputError(f"No columns: 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required.")
     if rows < 2:
         raise InputError(
             f"The data has {'one row' if rows else 'no rows'}: {rows} sample(s) (shape={frame.shape}) while a "

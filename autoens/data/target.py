@@ -120,7 +120,8 @@ class Target:
             return replace(self, positive=_usual_positive(self.classes, encoded))
         if (index := self._find([stated])[0]) < 0:
             raise InputError(
-                f"The positive label {quoted(stated)} is not in '{self.name}'. {suggestion(stated, self.classes)}"
+                f"The positive label {quoted(stated)} is not in '{self.name}'. "
+                f"{suggestion(stated, self.classes)}"
             )
         return replace(self, positive=index)
 
