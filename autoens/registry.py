@@ -70,7 +70,9 @@ class Registry:
     def get(self, kind: str, name: str) -> Any:
         if (kind, name) not in self.entries:
             hint = suggestion(name, (record.name for record in self.all(kind)))
-            failures = "".join(f" Plugin {plugin} failed to load: {why}." for plugin, why in self.broken.items())
+            failures = "".join(
+                f" Plugin {plugin} failed to load: {why}." for plugin, why in self.broken.items()
+            )
             raise InputError(f"There is no {kind} '{name}'. {hint}{failures}")
         return self.entries[kind, name].record
 

@@ -45,7 +45,11 @@ class Layout:
 
     def _parts(self, count: int, seed: int) -> np.ndarray:
         """Deals whole groups out like cards, sorted so that each part gets its share of every stratum."""
-        units = np.arange(len(self.strata)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        units = (
+            np.arange(len(self.strata))
+            if self.groups is None
+            else np.unique(self.groups, return_inverse=True)[1]
+        )
         sizes = np.bincount(units)
         mean_stratum = np.bincount(units, self.strata) / sizes
         order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), sizes, mean_stratum))
@@ -56,7 +60,10 @@ class Layout:
         moments = np.unique(times)
         starts = np.quantile(times, np.linspace(1 / 3, 1, count + 1)[:-1], method="higher")
         starts = np.unique(np.maximum(starts, moments[min(1, len(moments) - 1)]))
-        windows = [(times < start, (times >= start) & (times < end)) for start, end in zip(starts, [*starts[1:], np.inf], strict=True)]
+        windows = [
+            (times < start, (times >= start) & (times < end))
+            for start, end in zip(starts, [*starts[1:], np.inf], strict=True)
+        ]
         folds = []
         for index, (before, during) in enumerate(windows):
             if self.groups is not None:
@@ -81,11 +88,15 @@ def make_folds(cv: Any, layout: Layout, y: np.ndarray, seed: int) -> list[Fold]:
     elif isinstance(cv, numbers.Integral) and int(cv) >= 2:
         folds = layout.split(int(cv), seed)
     elif isinstance(cv, str | numbers.Number):
-        raise InputError(f"cv must be 2 or more folds, 'holdout', 'time' or a scikit-learn splitter, not {cv!r}.")
+        raise InputError(
+            f"cv must be 2 or more folds, 'holdout', 'time' or a scikit-learn splitter, not {cv!r}."
+        )
     else:
         folds = _from_splitter(cv, layout, y)
     if not folds:
-        raise InputError("These rows cannot be split for validation: that takes two or more rows, groups and times.")
+        raise InputError(
+            "These rows cannot be split for validation: that takes two or more rows, groups and times."
+        )
     return folds
 
 
@@ -98,7 +109,9 @@ def _from_splitter(cv: Any, layout: Layout, y: np.ndarray) -> list[Fold]:
     for train, valid in folds:
         units = np.arange(len(y)) if layout.groups is None else layout.groups
         if np.intersect1d(units[train], units[valid]).size:
-            raise InputError("cv puts a row or a group on both sides of a split. With groups, use a grouped splitter.")
+            raise InputError(
+                "cv puts a row or a group on both sides of a split. With groups, use a grouped splitter."
+            )
         if layout.times is not None and layout.times[train].max() > layout.times[valid].min():
             raise InputError("cv trains on rows that are later than those that it scores. Leave cv out.")
     return folds

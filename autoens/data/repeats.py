@@ -58,8 +58,14 @@ class Memory:
 
     @classmethod
     def fit(
-        cls, hashes: np.ndarray, targets: np.ndarray, weights: np.ndarray | None,
-        scored: np.ndarray, predicted: np.ndarray, y: np.ndarray, loss: Loss,
+        cls,
+        hashes: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray | None,
+        scored: np.ndarray,
+        predicted: np.ndarray,
+        y: np.ndarray,
+        loss: Loss,
     ) -> Memory | None:
         """Predict each repeated row from its twins and out of fold, and keep the best mix, if any helps."""
         distinct, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
@@ -72,15 +78,24 @@ class Memory:
         sums = np.column_stack([np.bincount(groups, own * column) for column in targets.T])
         twin_counts = counts[groups[rows]] - own[rows]
         others = sums[groups[rows]] - own[rows, None] * targets[rows]
-        losses = {prior: loss(_mixed(predicted, twin_counts, others, prior), y[rows], own[rows]) for prior in PRIOR_COUNTS}
+        losses = {
+            prior: loss(_mixed(predicted, twin_counts, others, prior), y[rows], own[rows])
+            for prior in PRIOR_COUNTS
+        }
         best = min(losses, key=losses.__getitem__)
-        return cls(distinct, counts, sums, best) if losses[best] < 0.95 * loss(predicted, y[rows], own[rows]) else None
+        return (
+            cls(distinct, counts, sums, best)
+            if losses[best] < 0.95 * loss(predicted, y[rows], own[rows])
+            else None
+        )
 
     def recall(self, table: Table, predicted: np.ndarray) -> np.ndarray:
         hashes = row_hashes(table)
         at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
         seen = self.hashes[at] == hashes
-        return np.where(seen[:, None], _mixed(predicted, self.counts[at], self.sums[at], self.prior_count), predicted)
+        return np.where(
+            seen[:, None], _mixed(predicted, self.counts[at], self.sums[at], self.prior_count), predicted
+        )
 
     def save(self) -> State:
         return dict(vars(self))

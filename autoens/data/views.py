@@ -69,7 +69,11 @@ class Views:
 
     def _rare_levels(self) -> dict[int, int]:
         """For each column with more categories than the dense view holds, how many more."""
-        return {at: count - ONE_HOT_LEVELS for at, count in enumerate(self.native_levels) if count > ONE_HOT_LEVELS}
+        return {
+            at: count - ONE_HOT_LEVELS
+            for at, count in enumerate(self.native_levels)
+            if count > ONE_HOT_LEVELS
+        }
 
     def _sparse(self, native: np.ndarray, dense: np.ndarray, tfidfs: list[Any]) -> Any:
         rare_levels = self._rare_levels()

@@ -5,6 +5,7 @@ from autoens.plugin.context import Context, Stopper, stage_grid
 from autoens.plugin.encoding import DenseEncoder, TargetScale
 from autoens.plugin.hooks import hookimpl
 from autoens.plugin.linear_map import LinearMap
+from autoens.plugin.newton import logit_weights, nonnegative_minimum
 from autoens.plugin.packing import pack_states, unpack_states
 from autoens.plugin.records import (
     Blend,
@@ -47,7 +48,9 @@ __all__ = [
     "greedy_weights",
     "hookimpl",
     "log_probabilities",
+    "logit_weights",
     "loss_on",
+    "nonnegative_minimum",
     "pack_states",
     "read_settings",
     "softmax",

@@ -53,7 +53,9 @@ def loss_on(rows: Rows, predicted: np.ndarray) -> float:
     return Loss(rows.info.loss if rows.info.task == "regression" else "log")(predicted, rows.y, rows.weights)
 
 
-def greedy_weights(margins: np.ndarray, weights: np.ndarray | None, loss: Loss, steps: int = 24) -> np.ndarray:
+def greedy_weights(
+    margins: np.ndarray, weights: np.ndarray | None, loss: Loss, steps: int = 24
+) -> np.ndarray:
     """Caruana's ensemble selection: add, with replacement, whichever member most improves the mean.
 
     `margins` is members x rows, from `loss.margins`.
@@ -87,7 +89,9 @@ class LinearBlend:
     def predict(self, members: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(self.weights)
         if self.log_floor:
-            return softmax(np.tensordot(self.weights[used], log_probabilities(members[used], self.log_floor), 1))
+            return softmax(
+                np.tensordot(self.weights[used], log_probabilities(members[used], self.log_floor), 1)
+            )
         blended = np.tensordot(self.weights[used], members[used], 1) + self.intercept
         return blended if self.temperature == 1 else softmax(log_probabilities(blended) / self.temperature)
 

@@ -38,7 +38,11 @@ class DenseEncoder:
         least, lower, median, upper, most = np.nan_to_num(np.take_along_axis(ordered, positions, axis=0))
         # A column that is mostly one value has no useful quartiles, so its range sets the scale.
         spread = np.where(upper > lower, upper - lower, (most - least) / 2)
-        hot = [(column, code) for column, count in enumerate(levels) for code in range(min(count, ONE_HOT_LEVELS))]
+        hot = [
+            (column, code)
+            for column, count in enumerate(levels)
+            for code in range(min(count, ONE_HOT_LEVELS))
+        ]
         hot_columns, hot_codes = np.array(hot, dtype=np.int32).reshape(-1, 2).T
         flagged = numbers[known < len(ordered)]
         return cls(numbers, median, np.where(spread > 0, spread, 1), flagged, hot_columns, hot_codes, scaled)
@@ -51,7 +55,11 @@ class DenseEncoder:
         dense = np.empty((len(X), self.width), np.float32)
         for start in range(0, len(X), CHUNK_ROWS):
             chunk = X[start : start + CHUNK_ROWS]
-            parts = [self._numbers(chunk), np.isnan(chunk[:, self.flagged]), chunk[:, self.hot_columns] == self.hot_codes]
+            parts = [
+                self._numbers(chunk),
+                np.isnan(chunk[:, self.flagged]),
+                chunk[:, self.hot_columns] == self.hot_codes,
+            ]
             np.concatenate(parts, axis=1, out=dense[start : start + CHUNK_ROWS])
         return dense
 

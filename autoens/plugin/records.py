@@ -121,6 +121,10 @@ class Combiner(Savable):
     """`fit(params, oof, y, weights, loss)`, where `oof` is members x rows x outputs."""
     space: Callable[[Trial, Sequence[str]], Params] | None = None
     """`space(trial, names)`, with a name for each member that stays the same from trial to trial."""
+    opening: Params = field(default_factory=dict)
+    """Values for the space's parameters, to try before tuning them."""
+    priority: float = 0.5
+    """The two combiners with the highest priority are tried first, and in the most ways."""
     tasks: tuple[Task, ...] = TASKS
     opt_in: bool = False
     fixed: Params = field(default_factory=dict)

@@ -104,7 +104,9 @@ class Rows:
         # Systematic resampling: equal weights keep every row exactly once.
         edges = np.cumsum(self.weights / self.weights.mean()) + np.random.default_rng(seed).random()
         rows = np.repeat(np.arange(len(self)), np.diff(edges.astype(int), prepend=0))
-        return replace(self.take(rows), weights=None, groups=rows if self.groups is None else self.groups[rows])
+        return replace(
+            self.take(rows), weights=None, groups=rows if self.groups is None else self.groups[rows]
+        )
 
     def _units(self) -> np.ndarray:
         return np.arange(len(self)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]

@@ -61,7 +61,9 @@ class SklearnModel:
         estimator.set_params(**dict.fromkeys(seeds, context.seed))
         if not has_fit_parameter(estimator, "sample_weight"):
             train = train.without_weights(context.seed)
-        classes, y = (None, train.y) if train.info.task == "regression" else np.unique(train.y, return_inverse=True)
+        classes, y = (
+            (None, train.y) if train.info.task == "regression" else np.unique(train.y, return_inverse=True)
+        )
         if classes is not None and len(classes) == 1:
             return cls(None, classes, train.info.outputs)
         weighting = {} if train.weights is None else {"sample_weight": train.weights}
@@ -72,7 +74,9 @@ class SklearnModel:
         if self.classes is None:
             return np.reshape(self.estimator.predict(X), (-1, 1))
         probabilities = np.zeros((X.shape[0], self.outputs))
-        probabilities[:, self.classes] = 1 if self.estimator is None else self._probabilities(X, len(self.classes))
+        probabilities[:, self.classes] = (
+            1 if self.estimator is None else self._probabilities(X, len(self.classes))
+        )
         return probabilities
 
     def _probabilities(self, X: Any, classes: int) -> np.ndarray:

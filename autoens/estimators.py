@@ -1,0 +1,197 @@
+"""The scikit-learn face of autoens."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from autoens import archive, persist
+from autoens.data.problem import Sample
+from autoens.data.side import read_weights
+from autoens.data.target import Target
+from autoens.ensemble import Ensemble
+from autoens.errors import InputError
+from autoens.scoring import Scorer
+from autoens.search.clock import Clock
+from autoens.settings import Settings
+from autoens.summary import Recipe, Summary
+
+
+class AutoEns(BaseEstimator):
+    """Searches for the best ensemble that the budget allows. docs/python.md describes each parameter."""
+
+    _task: ClassVar[Literal["classification", "regression"]]
+    ensemble_: Ensemble
+    summary_: Summary
+
+    def __init__(
+        self,
+        time_budget: float | None = 60,
+        *,
+        max_trials: int | None = None,
+        metric: Any = None,
+        learners: Sequence[Any] | None = None,
+        combiners: Sequence[Any] | None = None,
+        cv: Any = None,
+        roles: Mapping[str, str] | None = None,
+        positive: Any = None,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        random_state: Any = None,
+        tracking: bool = True,
+        tracking_uri: str | None = None,
+        experiment: str = "autoens",
+        run_dir: str | Path | None = None,
+        max_latency_ms: float | None = None,
+        verbose: int | None = None,
+    ) -> None:
+        self.time_budget = time_budget
+        self.max_trials = max_trials
+        self.metric = metric
+        self.learners = learners
+        self.combiners = combiners
+        self.cv = cv
+        self.roles = roles
+        self.positive = positive
+        self.n_jobs = n_jobs
+        self.scheduler = scheduler
+        self.random_state = random_state
+        self.tracking = tracking
+        self.tracking_uri = tracking_uri
+        self.experiment = experiment
+        self.run_dir = run_dir
+        self.max_latency_ms = max_latency_ms
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None) -> Self:
+        """Run the search. No split parts a group, and with `times` no model is scored on its past."""
+        self.fit_sample(Sample(X, y, sample_weight, groups, times), Clock())
+        from autoens.report import progress, text
+
+        progress.display_for(self.verbose).say(text.closing(self.summary_))
+        return self
+
+    def fit_sample(self, sample: Sample, clock: Clock) -> Self:
+        """As `fit`, for a caller whose clock is already running and who shows the summary itself."""
+        settings = Settings(**self.get_params(deep=False))
+        clock.budget = settings.time_budget or math.inf
+        if sample.y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        from autoens.run import run  # A model that only predicts never imports the search.
+
+        outcome = run(sample, Target.infer(sample.y, self._task, self.positive), settings, clock)
+        self.ensemble_, self.summary_ = outcome.ensemble, outcome.summary
+        self.studies_ = outcome.studies
+        self.oof_rows_, self.oof_predictions_ = outcome.scored_rows, outcome.oof
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._fitted.predict(X)
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None, metric: Any = None) -> float:
+        """The score on these rows, by the search's metric unless another is given."""
+        ensemble = self._fitted
+        scorer = Scorer.resolve(metric or self.metric, ensemble.target)
+        outputs = ensemble.outputs(ensemble.schema.encode(X))
+        tilted = outputs * ensemble.tilt if scorer.metric.reads == "labels" else outputs
+        weights = None if sample_weight is None else read_weights(sample_weight)
+        return scorer.score(tilted, ensemble.target.encode(y), weights)
+
+    def save(self, path: str | Path) -> None:
+        settings = Settings(**self.get_params(deep=False)).to_json()
+        persist.save(self._fitted, self.summary_, settings, Path(path))
+
+    @property
+    def score_(self) -> float:
+        return self.summary_.score
+
+    @property
+    def recipe_(self) -> Recipe:
+        return self.summary_.recipe
+
+    @property
+    def leaderboard_(self) -> pd.DataFrame:
+        return self.summary_.leaderboard()
+
+    @property
+    def curves_(self) -> pd.DataFrame:
+        return pd.DataFrame(self.summary_.curves)
+
+    @property
+    def run_id_(self) -> str | None:
+        return self.summary_.run_id
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.ensemble_.schema.columns)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self.ensemble_.schema.named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array([column.name for column in self.ensemble_.schema.columns], dtype=object)
+
+    @property
+    def _fitted(self) -> Ensemble:
+        if not hasattr(self, "ensemble_"):
+            check_is_fitted(self)
+        return self.ensemble_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.non_deterministic = self.time_budget is not None
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Members hold native handles and closures, so they travel in their stored form.
+        state = dict(super().__getstate__())
+        if "ensemble_" in state:
+            state["ensemble_"] = archive.pack(persist.state_of(self.ensemble_))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "ensemble_" in state:
+            state = state | {"ensemble_": persist.restore(archive.unpack(state["ensemble_"]))}
+        super().__setstate__(state)
+
+
+class AutoEnsClassifier(ClassifierMixin, AutoEns):
+    _task = "classification"
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column for each of `classes_`."""
+        return self._fitted.outputs(self._fitted.schema.encode(X))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        assert self.ensemble_.target.classes is not None
+        return self.ensemble_.target.classes
+
+    @property
+    def threshold_(self) -> float:
+        """With two classes, the probability of the positive one above which `predict` chooses it."""
+        tilt, target = self.ensemble_.tilt, self.ensemble_.target
+        if target.task != "binary":
+            raise AttributeError("Only a model with two classes has a threshold.")
+        return float(tilt[1 - target.positive] / tilt.sum())
+
+
+class AutoEnsRegressor(RegressorMixin, AutoEns):
+    _task = "regression"
+
+
+def load(path: str | Path, *, trust: bool = False) -> AutoEnsClassifier | AutoEnsRegressor:
+    """Open a saved model. No code from the file runs unless `trust` is set and a member needs pickle."""
+    ensemble, summary, settings = persist.load(Path(path), trust=trust)
+    model = (AutoEnsRegressor if ensemble.target.classes is None else AutoEnsClassifier)(**settings)
+    model.ensemble_, model.summary_ = ensemble, summary
+    return model

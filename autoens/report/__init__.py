@@ -1,0 +1,1 @@
+"""What the user sees: progress, the closing summary and the report."""

@@ -1,0 +1,138 @@
+"""A run, phase by phase.
+
+table -> schema and folds -> a study for each learner -> growth -> the recipe study -> assemble, save, log
+"""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from autoens import persist
+from autoens.data.inspection import serious_warnings
+from autoens.data.problem import Problem, Sample
+from autoens.data.target import Target
+from autoens.data.views import Views
+from autoens.ensemble import Ensemble
+from autoens.fitting import Workload
+from autoens.report.progress import Progress, display_for
+from autoens.scoring import Scorer
+from autoens.search.assembly import curves_of
+from autoens.search.clock import Clock
+from autoens.search.ledger import Ledger
+from autoens.search.library import Library
+from autoens.search.members import MemberSearch
+from autoens.search.phases import Phases
+from autoens.search.runner import Runner
+from autoens.search.studies import quiet_optuna
+from autoens.services import services_for
+from autoens.settings import Settings, automatic_wrappings
+from autoens.summary import RECIPE, Summary
+from autoens.threads import one_blas_thread
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ensemble: Ensemble
+    summary: Summary
+    studies: dict[str, Any]
+    scored_rows: np.ndarray
+    oof: dict[int | str, np.ndarray]
+    """For each finished trial by number, and for the "ensemble": scored rows x outputs."""
+
+
+def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Outcome:
+    scorer = Scorer.resolve(settings.metric, target)
+    learners, combiners = settings.chosen_learners(target.task), settings.chosen_combiners(target.task)
+
+    # Workers and MLflow start first, so that their imports overlap with preparing the table.
+    with services_for(settings) as services, quiet_optuna(), one_blas_thread():
+        store, tracker = services.store, services.tracker
+        earlier = store.header()
+        problem = Problem.build(sample, target, settings.roles, settings.cv, _seed(settings, earlier))
+        scorer.check(problem.y, problem.weights)
+        views, workload = _workload(problem, {learner.view for learner in learners}, scorer)
+        learners, notes = settings.suited(
+            learners, {name: rows.info for name, rows in workload.views.items()}
+        )
+        warnings = serious_warnings(problem.schema, problem.table, problem.y, target.task)
+
+        key = earlier["key"] if earlier else uuid.uuid4().hex
+        store.begin(key, _identity(problem), settings.to_json())
+        clock.resume_after(max((event["elapsed"] for event in store.events()), default=0.0))
+        services.pool.load(workload)
+        library = Library(problem, scorer)
+        ledger = Ledger(problem, library, store, clock, tracker.log_trial)
+        members = MemberSearch(
+            ledger,
+            Runner(services.pool),
+            learners,
+            automatic_wrappings(learners),
+            workload,
+            settings.max_trials,
+        )
+        tracker.begin(key, problem, scorer.metric.name, settings.to_json(), ledger.trials)
+
+        with display_for(settings.verbose) as display, clock.catching_interrupts():
+            display.begin(problem, scorer.metric.name, warnings)
+            phases = Phases(members, lambda phase: display.update(Progress.of(phase, ledger)), notes)
+            phases.search_members()
+            study, assembly, score = phases.search_recipes(combiners)
+            services.pool.close()
+
+            summary = Summary(
+                key=key,
+                fingerprint=problem.fingerprint,
+                metric=scorer.metric.name,
+                direction=scorer.metric.direction,
+                score=score,
+                baseline_score=library.score(scorer.baseline(library.y, library.weights)),
+                best_single=library.best_single().trial.number,
+                recipe=assembly.recipe(),
+                trials=ledger.trials,
+                curves=curves_of(assembly.picks, library),
+                rows=len(problem.y),
+                validation=problem.validation,
+                notes=notes,
+                warnings=warnings,
+                busy_seconds=members.runner.busy_seconds,
+            )
+            ensemble = assembly.ensemble(views)
+            summary.seconds = clock.elapsed
+            store.record(clock.elapsed)
+            if settings.tracking or settings.run_dir:
+                persist.save(ensemble, summary, settings.to_json(), store.model_file, compress=False)
+            tracker.finish(summary, store.model_file)
+            summary.seconds = clock.elapsed
+
+    studies = {name: tuner.study for name, tuner in members.tuners.items()} | {RECIPE: study.study}
+    oof: dict[int | str, np.ndarray] = {
+        number: one.oof(1, one.best_stage) for number, one in library.candidates.items()
+    }
+    return Outcome(ensemble, summary, studies, problem.scored, oof | {"ensemble": assembly.predicted})
+
+
+def _seed(settings: Settings, earlier: dict[str, Any] | None) -> int:
+    if settings.random_state is None:
+        return earlier["identity"]["seed"] if earlier else int(np.random.default_rng().integers(2**31))
+    return int(check_random_state(settings.random_state).randint(2**31))
+
+
+def _identity(problem: Problem) -> dict[str, Any]:
+    """What must be the same for a run to go on in the same folder."""
+    folds = hashlib.sha256(b"".join(rows.tobytes() for fold in problem.folds for rows in fold))
+    return {"data": problem.fingerprint, "seed": problem.seed, "folds": folds.hexdigest()[:16]}
+
+
+def _workload(problem: Problem, view_names: set[str], scorer: Scorer) -> tuple[Views, Workload]:
+    views, matrices = Views.fit_transform(problem.table, view_names)
+    rows = {
+        name: problem.rows(X, problem.info(views.levels(name), scorer.loss.kind))
+        for name, X in matrices.items()
+    }
+    return views, Workload(rows, [(fold.train, fold.valid) for fold in problem.folds])

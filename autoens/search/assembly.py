@@ -1,0 +1,118 @@
+"""Builds the winning recipe from the stored models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from autoens import archive
+from autoens.data.repeats import Memory
+from autoens.data.views import Views
+from autoens.ensemble import Ensemble, Member
+from autoens.plugin import Rows
+from autoens.search.ledger import Ledger
+from autoens.search.library import Candidate, Library, Pick
+from autoens.search.recipes import Design, RecipeStudy
+from autoens.store import Fit
+from autoens.summary import CurvePoint, Recipe, RecipeMember
+
+
+class Assembly:
+    """A design with its blend fitted on all scored rows."""
+
+    def __init__(self, study: RecipeStudy, design: Design) -> None:
+        self.design, self._ledger = design, study.ledger
+        offered = design.picks(study.shortlist)
+        oof = np.stack([pick.oof_at() for pick in offered])
+        self._blend, self._tilt = study.fit(design, oof)
+        self.predicted = self._blend.predict(oof)
+        self._weights = {
+            pick: float(weight) for pick, weight in zip(offered, self._blend.weights, strict=True) if weight
+        }
+        self.picks = list(self._weights)
+
+    def ensemble(self, views: Views) -> Ensemble:
+        problem = self._ledger.problem
+        members = [_member(pick, self._ledger) for pick in self.picks]
+        views = views.only(member.learner.view for member in members)
+        return Ensemble(
+            problem.schema,
+            problem.target,
+            views,
+            members,
+            self.design.combiner,
+            self._blend,
+            self._tilt,
+            self._memory(),
+        )
+
+    def recipe(self) -> Recipe:
+        members = [
+            RecipeMember(
+                trial=pick.candidate.trial.number,
+                learner=pick.candidate.learner.name,
+                params=pick.candidate.trial.params,
+                weight=weight,
+                bag_count=pick.bag_count,
+                boost_rounds=pick.boost_rounds,
+                score=self._ledger.library.score(pick.oof_at()),
+                refit=all(fit.refit for fit in fits_of(pick)),
+                replicas=pick.replicas,
+                stages=pick.candidate.stage_count(pick.stage) if pick.candidate.learner.stages else None,
+            )
+            for pick, weight in sorted(self._weights.items(), key=lambda item: -item[1])
+        ]
+        return Recipe(members, self.design.combiner.name, dict(self.design.params))
+
+    def _memory(self) -> Memory | None:
+        problem = self._ledger.problem
+        if not problem.repeats_grouped:
+            return None
+        loss = self._ledger.library.loss
+        targets = Rows(None, problem.y, problem.info((), loss.kind)).targets()
+        return Memory.fit(
+            problem.hashes, targets, problem.weights, problem.scored, self.predicted, problem.y, loss
+        )
+
+
+def fits_of(pick: Pick) -> list[Fit]:
+    """For each replica, its refit if it has one, and else its fold models."""
+    return [
+        pick.candidate.refits.get(replica, pick.candidate.fits[replica]) for replica in range(pick.replicas)
+    ]
+
+
+def _member(pick: Pick, ledger: Ledger) -> Member:
+    candidate, models, shares = pick.candidate, [], []
+    for fit in fits_of(pick):
+        stored = ledger.store.models(fit)
+        if ledger.problem.layout.times is not None:
+            stored = stored[-1:]  # The last fold trained on all that the others did, and more.
+        count = candidate.refit_stages(pick.stage) if fit.refit else candidate.stages[pick.stage]
+        for content in stored:
+            model: Any = candidate.learner.restore(archive.unpack(content))
+            models.append(model.prefix(min(count, model.stages)) if candidate.learner.stages else model)
+            shares.append(1 / (pick.replicas * len(stored)))
+    return Member(candidate.learner, models, shares)
+
+
+def curves_of(picks: Sequence[Pick], library: Library) -> list[CurvePoint]:
+    """Score against stages and replicas, for the recipe's members and for each learner's best trial."""
+    candidates = dict.fromkeys([*(pick.candidate for pick in picks), *library.best_of_each_learner()])
+    return [point for candidate in candidates for point in _curves(candidate, library)]
+
+
+def _curves(candidate: Candidate, library: Library) -> Iterator[CurvePoint]:
+    trial, axis = candidate.trial, candidate.learner.stages
+    if axis:
+        for count, score in trial.curve:
+            yield CurvePoint(trial.number, trial.learner, axis, count, score, trial.member_score)
+    if len(candidate.predictions) > 1 and axis != "bag_count":
+        scores = [library.score(predictions[candidate.best_stage]) for predictions in candidate.predictions]
+        for count in range(1, len(scores) + 1):
+            score = library.score(candidate.oof(count, candidate.best_stage))
+            yield CurvePoint(
+                trial.number, trial.learner, "bag_count", count, score, float(np.mean(scores[:count]))
+            )

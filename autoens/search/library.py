@@ -1,0 +1,149 @@
+"""The finished trials with their out-of-fold predictions: all that a recipe can choose from."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+
+from autoens.data.problem import Problem
+from autoens.plugin import Learner, greedy_weights
+from autoens.scoring import Scorer
+from autoens.store import Fit
+from autoens.summary import Trial
+
+Positions = np.ndarray | slice
+EVERY_ROW = slice(None)
+
+
+@dataclass(eq=False)
+class Candidate:
+    trial: Trial
+    learner: Learner
+    fits: list[Fit] = field(default_factory=list)
+    predictions: list[np.ndarray] = field(default_factory=list)
+    """For each replica: stages x scored rows x outputs."""
+    refits: dict[int, Fit] = field(default_factory=dict)
+    """By the replica that each stands in for."""
+    best_stage: int = 0
+    """An index into `stages`."""
+    margins: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """For each stage and scored row, what the loss depends on, with every replica counted."""
+    loss: float = np.inf
+    spoken_for: bool = False
+    """Whether more work has been ordered on it, or a recipe may use it."""
+
+    @property
+    def stages(self) -> list[int]:
+        return self.fits[0].stages
+
+    def oof(self, replicas: int, stage: int, rows: Positions = EVERY_ROW) -> np.ndarray:
+        kept = [predictions[stage][rows] for predictions in self.predictions[:replicas]]
+        return kept[0] if replicas == 1 else np.mean(kept, axis=0)
+
+    def stage_count(self, stage: int) -> int:
+        """A fold that stopped early has fewer stages than the grid says."""
+        return min(self.stages[stage], max(self.fits[0].lengths))
+
+    def refit_stages(self, stage: int) -> int:
+        """More rows bear more boosting."""
+        usual = statistics.fmean(min(self.stages[stage], length) for length in self.fits[0].lengths)
+        stretch = self.learner.stages == "boost_rounds" and "boost_rounds" not in self.learner.fixed
+        return round(1.15 * usual) if stretch else self.stage_count(stage)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A candidate, cut to a number of replicas and a stage."""
+
+    candidate: Candidate
+    replicas: int
+    stage: int
+
+    def oof_at(self, rows: Positions = EVERY_ROW) -> np.ndarray:
+        return self.candidate.oof(self.replicas, self.stage, rows)
+
+    @property
+    def bag_count(self) -> int:
+        return self.replicas * self._count_of("bag_count")
+
+    @property
+    def boost_rounds(self) -> int:
+        return self._count_of("boost_rounds")
+
+    def _count_of(self, axis: str) -> int:
+        staged = self.candidate.learner.stages == axis
+        return self.candidate.stage_count(self.stage) if staged else self.candidate.trial.params.get(axis, 1)
+
+
+class Library:
+    def __init__(self, problem: Problem, scorer: Scorer) -> None:
+        self.scorer, self.loss = scorer, scorer.loss
+        self.y = problem.y[problem.scored]
+        self.weights = None if problem.weights is None else problem.weights[problem.scored]
+        self.candidates: dict[int, Candidate] = {}
+        self.blend: dict[Candidate, float] = {}
+        """A running greedy blend, which tells the scheduler what helps."""
+        self.blend_margins = np.empty(0)
+        self.blend_loss = np.inf
+
+    def at(self, rows: Positions) -> tuple[np.ndarray, np.ndarray | None]:
+        return self.y[rows], None if self.weights is None else self.weights[rows]
+
+    def mean_loss(self, margins: np.ndarray, rows: Positions = EVERY_ROW) -> np.ndarray:
+        """Over the last axis of `margins`, which holds only `rows`."""
+        return np.average(self.loss.per_row(margins), axis=-1, weights=self.at(rows)[1])
+
+    def score(self, predicted: np.ndarray, rows: Positions = EVERY_ROW) -> float:
+        return self.scorer.score(predicted, *self.at(rows))
+
+    def add(self, trial: Trial, learner: Learner, fit: Fit, predictions: np.ndarray) -> Candidate:
+        candidate = self.candidates.setdefault(trial.number, Candidate(trial, learner))
+        candidate.fits.append(fit)
+        candidate.predictions.append(predictions)
+        candidate.margins = np.mean(
+            [self.loss.margins(each, self.y) for each in candidate.predictions], axis=0
+        )
+        losses = self.mean_loss(candidate.margins)
+        candidate.best_stage, candidate.loss = int(losses.argmin()), float(losses.min())
+        return candidate
+
+    def reblend(self, newcomers: Iterable[Candidate]) -> float:
+        """Offer candidates to the running blend, and return the share of its loss that they remove."""
+        offered = list(dict.fromkeys([*self.blend, *newcomers, *self.best_of_each_learner()]))
+        margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])
+        weights = greedy_weights(margins, self.weights, self.loss)
+        self.blend = {candidate: weight for candidate, weight in zip(offered, weights, strict=True) if weight}
+        self.blend_margins = weights @ margins
+        before, self.blend_loss = self.blend_loss, float(self.mean_loss(self.blend_margins))
+        return max(0.0, 1 - self.blend_loss / before) if 0 < before < np.inf else 0.0
+
+    def blend_score(self) -> float:
+        blended = sum(weight * one.oof(len(one.fits), one.best_stage) for one, weight in self.blend.items())
+        return self.score(np.asarray(blended))
+
+    def best_single(self) -> Candidate:
+        return min(
+            self.candidates.values(), key=lambda one: self.scorer.error_of(cast(float, one.trial.score))
+        )
+
+    def best_of_each_learner(self) -> list[Candidate]:
+        worst_first = sorted(self.candidates.values(), key=lambda candidate: -candidate.loss)
+        return list({candidate.learner.name: candidate for candidate in worst_first}.values())
+
+    def shortlist(self, size: int, rows: Positions = EVERY_ROW) -> list[Pick]:
+        """The most promising members, judged on `rows` alone: the greedy blend's, then each learner's best."""
+        picks, losses = [], []
+        for candidate in self.candidates.values():
+            by_stage = self.mean_loss(candidate.margins[:, rows], rows)
+            picks.append(Pick(candidate, len(candidate.fits), int(by_stage.argmin())))
+            losses.append(by_stage.min())
+        picks = [picks[index] for index in np.argsort(losses, kind="stable")]
+        names = [pick.candidate.learner.name for pick in picks]
+        places = [names[:index].count(name) for index, name in enumerate(names)]
+        margins = np.stack([pick.candidate.margins[pick.stage, rows] for pick in picks])
+        weights = greedy_weights(margins, self.at(rows)[1], self.loss)
+        return [picks[index] for index in np.lexsort((places, -weights))[:size]]

@@ -1,0 +1,154 @@
+"""One learner's part in the search: its openings, its Optuna study, and what its fits cost."""
+
+from __future__ import annotations
+
+import contextlib
+import statistics
+from collections import deque
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import optuna
+from optuna.trial import TrialState
+
+from autoens.plugin import Learner, Params, TableInfo
+from autoens.search.studies import add_finished, new_study, suggestions_of
+from autoens.summary import Trial
+
+RANDOM_TRIALS = 4
+FAILURES_IN_A_ROW = 3
+LEAST_SAMPLE_ROWS = 5_000
+OVERSPEND = 2.5
+"""How far a fit may exceed its allowance before it is given a sample of the rows."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    params: Params
+    suggested: dict[str, Any] = field(default_factory=dict)
+    asked: optuna.Trial | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A configuration, with the effort and the share of the rows that there is time for."""
+
+    params: dict[str, Any]
+    fraction: float
+    seconds: float
+
+
+class Tuner:
+    def __init__(self, learner: Learner, info: TableInfo, seed: int) -> None:
+        self.learner, self.info = learner, info
+        self.study = new_study(learner.name, seed, RANDOM_TRIALS)
+        self.spent = 0.0
+        self.recent_gain = 0.0
+        """How much of the ensemble's loss this learner's latest seconds removed, per second."""
+        self.best_value: float | None = None
+        self.trouble: str | None = None
+        self._openings = deque(learner.openings(info))
+        self._next: Proposal | None = None
+        self._seen: list[Params] = []
+        self._asked: dict[int, optuna.Trial] = {}
+        self._failures = 0
+        self._slowness: deque[float] = deque(maxlen=5)
+
+    @property
+    def has_more(self) -> bool:
+        tunable = self.learner.space is not None and self.trouble is None
+        return self._failures < FAILURES_IN_A_ROW and bool(self._next or self._openings or tunable)
+
+    def peek(self) -> Params | None:
+        """The next configuration, if it is known without asking Optuna."""
+        return self._next.params if self._next else self._openings[0] if self._openings else None
+
+    def propose(self) -> Proposal | None:
+        """The next configuration that has not been tried. It stays the next until `take` is called."""
+        for _ in range(20):
+            if self._next or not self.has_more:
+                return self._next
+            proposal = self._opening() if self._openings else self._ask()
+            if proposal and self._essence(proposal.params) not in self._seen:
+                self._next = proposal
+            elif proposal and proposal.asked:
+                self.study.tell(proposal.asked, state=TrialState.FAIL)
+        self.trouble = "has no configuration left to try"
+        return self._next
+
+    def take(self, trial: Trial) -> None:
+        assert self._next
+        trial.suggested = self._next.suggested
+        if self._next.asked:
+            self._asked[trial.number] = self._next.asked
+        self._seen.append(self._essence(self._next.params))
+        self._next = None
+
+    def tell(self, trial: Trial, value: float | None) -> None:
+        """Report a trial's end. This is also how the trials of an earlier run come back."""
+        state = TrialState.COMPLETE if value is not None else TrialState.FAIL
+        if trial.relative_error is not None and self.best_value is not None:
+            state, value = (
+                TrialState.PRUNED,
+                self.best_value + abs(self.best_value) * (trial.relative_error - 1),
+            )
+        if state == TrialState.COMPLETE and value is not None:
+            self.best_value = value if self.best_value is None else min(value, self.best_value)
+        self._failures = self._failures + 1 if trial.status == "failed" else 0
+        if trial.status != "stopped":
+            self._seen.append(self._essence(trial.params))
+        if asked := self._asked.pop(trial.number, None):
+            if state == TrialState.PRUNED and value is not None:
+                asked.report(value, step=0)
+            self.study.tell(asked, value if state == TrialState.COMPLETE else None, state)
+        elif trial.suggested:
+            add_finished(self.study, trial.suggested, state, value)
+
+    def plan(self, params: Params, allowance: float) -> Plan:
+        """The most thorough way to fit `params` in about `allowance` seconds."""
+        ladder = [{**params, **effort, **self.learner.fixed} for effort in self.learner.efforts or [{}]]
+        chosen = next((rung for rung in reversed(ladder) if self.seconds_for(rung) <= allowance), ladder[0])
+        seconds, fraction = self.seconds_for(chosen), 1.0
+        if seconds > OVERSPEND * allowance:
+            fraction = min(1.0, max(OVERSPEND * allowance / seconds, LEAST_SAMPLE_ROWS / self.info.rows))
+        return Plan(chosen, fraction, self.seconds_for(chosen, fraction))
+
+    def seconds_for(self, params: Params, fraction: float = 1.0) -> float:
+        return self._declared(params, fraction) * (
+            statistics.median(self._slowness) if self._slowness else 1.0
+        )
+
+    def measure(self, params: Params, fraction: float, seconds: float) -> None:
+        self._slowness.append(seconds / self._declared(params, fraction))
+
+    def _declared(self, params: Params, fraction: float) -> float:
+        info = replace(self.info, rows=max(1, round(self.info.rows * fraction)))
+        if self.learner.cost:
+            return 0.005 + self.learner.cost(params, info)
+        return 0.02 + 1e-6 * info.rows * min(info.columns, 200)
+
+    def _essence(self, params: Params) -> Params:
+        """What makes a configuration itself, whatever the effort."""
+        settled = {key for effort in (*self.learner.efforts, self.learner.fixed) for key in effort}
+        return {key: value for key, value in params.items() if key not in settled}
+
+    def _opening(self) -> Proposal:
+        params = self._openings.popleft()
+        # Optuna learns from an opening if that sets every parameter of the space, within its range.
+        with contextlib.suppress(Exception):
+            replay: Any = optuna.trial.FixedTrial(dict(params))
+            if self.learner.space and self.learner.space(replay, self.info) == params:
+                suggested = suggestions_of(replay)
+                add_finished(optuna.create_study(), suggested, TrialState.FAIL, None)
+                return Proposal(params, suggested)
+        return Proposal(params)
+
+    def _ask(self) -> Proposal | None:
+        assert self.learner.space
+        asked = self.study.ask()
+        try:
+            return Proposal(self.learner.space(asked, self.info), suggestions_of(asked), asked)
+        except Exception as error:
+            self.study.tell(asked, state=TrialState.FAIL)
+            self.trouble = f"has a space that raises {type(error).__name__}: {error}"
+            return None

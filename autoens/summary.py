@@ -1,0 +1,135 @@
+"""What a search found, as plain data. It is stored in the model file."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Status = Literal["complete", "pruned", "failed", "stopped"]
+RECIPE = "recipe"
+"""Stands in a trial's `learner` field if the trial belongs to the recipe study."""
+
+
+@dataclass
+class Trial:
+    number: int
+    learner: str
+    params: dict[str, Any]
+    status: Status = "complete"
+    score: float | None = None
+    fold_scores: list[float] = field(default_factory=list)
+    seconds: float = 0.0
+    """Time spent on this trial, over all cores."""
+    elapsed: float = 0.0
+    """When the trial ended, in seconds since the run began."""
+    ensemble_score: float | None = None
+    """The score of the best blend known when the trial ended."""
+    note: str = ""
+    curve: list[tuple[int, float]] = field(default_factory=list)
+    """For a staged learner, the score after each number of stages."""
+    member_score: float | None = None
+    """For a bag, the mean score of its first few members, each alone."""
+    suggested: dict[str, Any] = field(default_factory=dict)
+    """The trial as Optuna knows it: each parameter's value and distribution."""
+    relative_error: float | None = None
+    """For a pruned trial, its loss over that of its learner's best, on the folds that it ran."""
+
+
+@dataclass(frozen=True)
+class RecipeMember:
+    trial: int
+    learner: str
+    params: dict[str, Any]
+    weight: float
+    bag_count: int
+    boost_rounds: int
+    score: float
+    """Out of fold, alone."""
+    refit: bool
+    """Whether models fitted on all rows stand in for the fold models."""
+    replicas: int
+    stages: int | None
+    """The bag count and boost rounds, as the learner's own fits and stages."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    members: list[RecipeMember]
+    combiner: str
+    combiner_params: dict[str, Any]
+
+    def __str__(self) -> str:
+        lines = [
+            f"  {member.weight:5.2f}  {member.learner} (trial {member.trial}), "
+            f"bag count {member.bag_count}, boost rounds {member.boost_rounds}"
+            for member in self.members
+        ]
+        return "\n".join([f"{self.combiner} of", *lines])
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    trial: int
+    learner: str
+    axis: Literal["bag_count", "boost_rounds", "epochs"]
+    count: int
+    score: float
+    member_score: float | None = None
+    """On a bag count curve, the mean score of the bag's members."""
+
+
+@dataclass
+class Summary:
+    key: str
+    """Names this run, in its folder and in MLflow."""
+    fingerprint: str
+    metric: str
+    direction: Literal["maximize", "minimize"]
+    score: float
+    baseline_score: float
+    best_single: int
+    """The number of the best learner trial."""
+    recipe: Recipe
+    trials: list[Trial]
+    curves: list[CurvePoint]
+    rows: int
+    validation: str
+    notes: list[str]
+    warnings: list[str]
+    seconds: float = 0.0
+    busy_seconds: float = 0.0
+    """Time that workers spent training and predicting."""
+    run_id: str | None = None
+    tracking_uri: str | None = None
+
+    def trial(self, number: int) -> Trial:
+        return next(trial for trial in self.trials if trial.number == number)
+
+    def leaderboard(self) -> Any:
+        """A data frame with a row for each trial, the best finished ones first."""
+        import pandas as pd
+
+        weights = {member.trial: member.weight for member in self.recipe.members}
+        columns = ["learner", "score", "status", "seconds", "params", "fold_scores", "note"]
+        board = pd.DataFrame(
+            {"trial": trial.number, **{name: getattr(trial, name) for name in columns}}
+            for trial in self.trials
+        )
+        board.insert(3, "weight", board["trial"].map(weights).fillna(0.0))
+        board = board.sort_values("score", ascending=self.direction == "minimize", kind="stable")
+        return board.sort_values(
+            "status", key=lambda status: status != "complete", kind="stable", ignore_index=True
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Summary:
+        members = [RecipeMember(**member) for member in fields["recipe"]["members"]]
+        nested = {
+            "recipe": Recipe(**fields["recipe"] | {"members": members}),
+            "trials": [Trial(**trial) for trial in fields["trials"]],
+            "curves": [CurvePoint(**point) for point in fields["curves"]],
+        }
+        return cls(**fields | nested)

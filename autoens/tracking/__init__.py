@@ -1,0 +1,1 @@
+"""Everything to do with MLflow."""

@@ -1,0 +1,41 @@
+"""Where in MLflow a run goes."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+SQLITE = "sqlite:///"
+QUIET_MLFLOW = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_DISABLE_AGENT_HINT": "1",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    # Otherwise MLflow copies the working directory's pyproject.toml and uv.lock into the model.
+    "MLFLOW_UV_AUTO_DETECT": "false",
+}
+"""Environment variables for any process of ours that imports MLflow, unless the user has set them."""
+
+
+@dataclass(frozen=True)
+class Place:
+    uri: str
+    experiment: str
+    under_run: str | None = None
+    """The user's own active run, to nest under."""
+
+    @classmethod
+    def of(cls, uri: str | None, experiment: str = "autoens") -> Place:
+        place = cls(str(uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"), experiment)
+        return cls(f"{SQLITE}{place.database}", experiment) if place.database else place
+
+    @property
+    def database(self) -> Path | None:
+        return Path(self.uri.removeprefix(SQLITE)).absolute() if self.uri.startswith(SQLITE) else None
+
+    @property
+    def shown_uri(self) -> str:
+        """Without any user name and password."""
+        return re.sub(r"(?<=://)[^/]*@", "", self.uri)

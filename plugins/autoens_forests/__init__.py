@@ -1,0 +1,139 @@
+"""`random_forest` and `extra_trees`: grown by scikit-learn, then stored and run by treelite."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from autoens.plugin import Context, Learner, Params, Rows, State, TableInfo, hookimpl, read_settings
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+LEAF_CELLS = 60_000
+"""A tree holds at most about this many leaf values, which bounds the model's size on large tables."""
+BATCH_TREES = 32
+
+
+@dataclass(frozen=True)
+class Settings:
+    trees: int = 100
+    max_features: float | int | str = 0.5
+    """A share of the columns, a number of them, or "sqrt"."""
+    min_samples_leaf: int = 1
+    sample_ratio: float | None = None
+    """The size of each tree's bootstrap sample. By default, extra trees take all rows."""
+    criterion: Literal["gini", "entropy"] = "gini"
+
+
+@dataclass(frozen=True)
+class ForestModel:
+    forest: Any
+    classes: np.ndarray
+    """The output column of each value in a leaf."""
+    outputs: int
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        import treelite
+
+        predicted = np.zeros((len(X), self.outputs))
+        predicted[:, self.classes] = treelite.gtil.predict(
+            self.forest, X.astype(np.float64), nthread=1
+        ).reshape(len(X), -1)
+        return predicted
+
+    def save(self) -> State:
+        return {"forest": self.forest.serialize_bytes(), "classes": self.classes, "outputs": self.outputs}
+
+    @classmethod
+    def load(cls, state: State) -> ForestModel:
+        import treelite
+
+        return cls(**state | {"forest": treelite.Model.deserialize_bytes(state["forest"])})
+
+
+def fit(family: str, params: Params, train: Rows, context: Context) -> ForestModel:
+    import treelite
+    from sklearn import ensemble
+
+    settings = read_settings(Settings, params)
+    classes = np.arange(1) if train.info.task == "regression" else np.unique(train.y)
+    # A fold with one class has probability 1 everywhere, which a regression forest can hold.
+    y = np.ones(len(train)) if len(classes) == 1 < train.info.outputs else train.y
+    options: dict[str, Any] = {"criterion": settings.criterion} if len(classes) > 1 else {}
+    if settings.sample_ratio:
+        options |= {"bootstrap": True, "max_samples": max(1, round(settings.sample_ratio * len(train)))}
+    forest = getattr(ensemble, family + ("Classifier" if len(classes) > 1 else "Regressor"))(
+        max_features=settings.max_features,
+        min_samples_leaf=max(settings.min_samples_leaf, len(train) * len(classes) // (4 * LEAF_CELLS)),
+        random_state=context.seed,
+        warm_start=True,
+        **options,
+    )
+    for trees in (*range(BATCH_TREES, settings.trees, BATCH_TREES), settings.trees):
+        forest.set_params(n_estimators=trees).fit(train.X, y, train.weights)
+        if context.seconds_left <= 0:
+            break
+    return ForestModel(treelite.sklearn.import_model(forest), classes, train.info.outputs)
+
+
+def space(family: str, trial: Trial, info: TableInfo) -> Params:
+    params: dict[str, Any] = {
+        "max_features": trial.suggest_float("max_features", 0.05, 1),
+        "min_samples_leaf": trial.suggest_int("min_samples_leaf", 1, 10, log=True),
+    }
+    if family == "RandomForest":
+        params["sample_ratio"] = trial.suggest_float("sample_ratio", 0.3, 1)
+    if info.task != "regression":
+        params["criterion"] = trial.suggest_categorical("criterion", ["gini", "entropy"])
+    return params
+
+
+def openings(info: TableInfo) -> list[Params]:
+    share = min(0.6, max(0.05, 2.5 / math.sqrt(max(1, info.columns))))
+    return [
+        {"max_features": share, "min_samples_leaf": 1}
+        | ({} if info.task == "regression" else {"criterion": "entropy"})
+    ]
+
+
+def cost(per_split: float, params: Params, info: TableInfo) -> float:
+    settings = read_settings(Settings, params)
+    share = settings.max_features
+    features = (
+        share * info.columns
+        if isinstance(share, float)
+        else math.sqrt(info.columns)
+        if isinstance(share, str)
+        else share
+    )
+    growing = per_split * info.rows * math.log2(info.rows + 1) * (features + 2)
+    return settings.trees * (1e-3 + growing + 4e-8 * info.rows * info.outputs)
+
+
+@hookimpl
+def autoens_learners() -> list[Learner]:
+    return [
+        Learner(
+            name,
+            partial(fit, family),
+            partial(space, family),
+            openings,
+            view="native",
+            requires=("sklearn.ensemble", "treelite"),
+            cost=partial(cost, per_split),
+            efforts=[{"trees": trees} for trees in (32, 64, 128, 256)],
+            priority=lambda info, priority=priority: priority,  # type: ignore[misc]
+            randomised=True,
+            refit=True,
+            load=ForestModel.load,
+        )
+        for name, family, per_split, priority in (
+            ("extra_trees", "ExtraTrees", 1.0e-8, 0.25),
+            ("random_forest", "RandomForest", 3.5e-8, 0.05),
+        )
+    ]

@@ -1,0 +1,71 @@
+"""`kernel`: kernel ridge regression with a learned metric, in overlapping cells on large tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
+from autoens_kernel.cells import cell_sizes
+from autoens_kernel.model import KernelModel, Settings, fit, metric_rows
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+
+def space(trial: Trial, info: TableInfo) -> Params:
+    params: dict[str, Any] = {
+        "shape": trial.suggest_categorical("shape", ["laplace", "matern", "gauss"]),
+        "width": trial.suggest_float("width", 0.2, 6, log=True),
+        "metric": trial.suggest_categorical("metric", ["diagonal", "full"]),
+        "metric_power": trial.suggest_float("metric_power", 0, 0.7),
+        "ridge_factor": trial.suggest_float("ridge_factor", 0.1, 10, log=True),
+    }
+    if info.skewed:
+        params["log_target"] = trial.suggest_categorical("log_target", [False, True])
+    return params
+
+
+def openings(info: TableInfo) -> list[Params]:
+    base: dict[str, Any] = {
+        "shape": "laplace",
+        "width": 3.0,
+        "metric": "full",
+        "metric_power": 0.4,
+        "ridge_factor": 1.0,
+    }
+    base |= {"log_target": True} if info.skewed else {}
+    return [
+        base,
+        base | {"metric": "diagonal", "width": 1.0},
+        base | {"shape": "matern", "width": 0.7, "metric_power": 0.25},
+    ]
+
+
+def cost(params: Params, info: TableInfo) -> float:
+    settings = read_settings(Settings, params)
+
+    def solve(rows: int) -> float:
+        return 1.4e-11 * rows**3 + rows**2 * (9e-9 + 8e-11 * info.columns)
+
+    cells, rows = cell_sizes(info.rows, settings.cell_rows)
+    learning = 9 * solve(metric_rows(info.rows, settings)) + 2e-9 * min(info.columns, 1000) ** 3
+    return learning + cells * solve(rows) + 4e-9 * info.rows * rows
+
+
+@hookimpl
+def autoens_learners() -> list[Learner]:
+    return [
+        Learner(
+            "kernel",
+            fit,
+            space,
+            openings,
+            requires=("scipy.linalg",),
+            cost=cost,
+            efforts=[{"cell_rows": rows} for rows in (600, 1_200, 2_400, 4_500)],
+            priority=lambda info: 0.6,
+            refit=True,
+            holds_rows=True,
+            load=KernelModel.load,
+        )
+    ]

@@ -1,0 +1,151 @@
+"""Fits the kernel model: the metric and the ridge on a sample, then each cell, then a link to probabilities."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from autoens.plugin import Context, Params, Rows, State, TargetScale, logit_weights, read_settings, softmax
+from autoens_kernel.cells import Cells, cell_sizes
+from autoens_kernel.metric import learn_projection, normalised, project
+from autoens_kernel.solving import Shape, blocks, distances, lower_gram, similarity, solve
+
+RIDGES = (1e-3, 0.01, 0.04, 0.15, 0.6, 3.0)
+LINK_ROWS = 3_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    shape: Shape = "laplace"
+    width: float = 3.0
+    metric: Literal["diagonal", "full"] = "full"
+    metric_power: float = 0.4
+    """0 leaves the columns as they are."""
+    ridge_factor: float = 1.0
+    """Times the ridge that does best on a sample."""
+    cell_rows: int = 2_400
+    log_target: bool = False
+
+
+@dataclass(frozen=True)
+class KernelModel:
+    shape: Shape
+    projection: np.ndarray
+    cells: Cells
+    points: np.ndarray
+    """Cells x rows x dimensions."""
+    coefficients: np.ndarray
+    means: np.ndarray
+    target: TargetScale
+    link: np.ndarray | None
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        # In single precision, a row's prediction would depend a little on the batch that it is in.
+        points = project(X.astype(np.float64), self.projection)
+        cell_of, values = self.cells.locate(points), np.empty((len(X), self.means.shape[1]))
+        for cell in np.unique(cell_of):
+            rows, known = np.flatnonzero(cell_of == cell), self.points[cell].astype(np.float64)
+            coefficients = self.coefficients[cell].astype(np.float64)
+            for block in blocks(len(rows), len(known)):
+                near = similarity(distances(points[rows[block]], known), self.shape)
+                values[rows[block]] = near @ coefficients + self.means[cell]
+        if self.link is None:
+            return self.target.inverse(values)
+        return softmax(np.tensordot(self.link, _link_terms(values), 1))
+
+    def save(self) -> State:
+        return vars(self) | {"cells": self.cells.save(), "target": self.target.save()}
+
+    @classmethod
+    def load(cls, state: State) -> KernelModel:
+        return cls(**state | {"cells": Cells(**state["cells"]), "target": TargetScale(**state["target"])})
+
+
+def metric_rows(rows: int, settings: Settings) -> int:
+    return min(rows, 400 + settings.cell_rows // 3)
+
+
+def fit(params: Params, train: Rows, context: Context) -> KernelModel:
+    settings, random = read_settings(Settings, params), np.random.default_rng(context.seed)
+    target = TargetScale.fit(train, log=settings.log_target)
+    targets = target.forward(train.targets())
+    held = train.parts(4, context.seed) == 0
+    softness = np.ones(len(train)) if train.weights is None else 1 / np.maximum(train.weights, 1e-6)
+
+    def held_last(rows: np.ndarray) -> np.ndarray:
+        return rows[np.argsort(held[rows], kind="stable")]
+
+    sample = random.permutation(len(train))[: metric_rows(len(train), settings)]
+    centred = targets - targets.mean(axis=0)
+    full = settings.metric == "full"
+    projection = learn_projection(
+        train.X[sample], centred[sample], full=full, power=settings.metric_power, rounds=2, random=random
+    )
+    projection = normalised(train.X[sample], projection, settings.width)
+    points = project(train.X, projection)
+
+    # The metric flatters the rows that it was learned on, so the ridge is chosen on others where there are any.
+    sample = held_last(random.permutation(len(train))[: len(sample)])
+    ridge = _best_ridge(
+        lower_gram(points[sample], settings.shape), centred[sample], softness[sample], held[sample].sum()
+    )
+    ridge *= settings.ridge_factor
+
+    cells, members = Cells.fit(points, cell_sizes(len(train), settings.cell_rows)[0], random)
+    members = [held_last(rows) for rows in members]
+    means = np.array([np.average(targets[rows], axis=0, weights=1 / softness[rows]) for rows in members])
+    coefficients, held_out = [], np.zeros(targets.shape)
+    for rows, mean in zip(members, means, strict=True):
+        solution = solve(
+            lower_gram(points[rows], settings.shape),
+            targets[rows] - mean,
+            ridge * softness[rows],
+            held[rows].sum(),
+        )
+        coefficients.append(solution.coefficients)
+        held_out[rows[held[rows]]] = solution.held_out + mean
+
+    link = None
+    if train.info.task != "regression":
+        rows = np.flatnonzero(held)[:: 1 + held.sum() // LINK_ROWS]
+        prior = np.array([1.0, 0.5, 0.1])
+        link = logit_weights(
+            _link_terms(held_out[rows]), train.y[rows], 1 / softness[rows], prior, penalty=0.1
+        )
+    return KernelModel(
+        settings.shape,
+        projection,
+        cells,
+        points[np.array(members)],
+        np.array(coefficients),
+        means,
+        target,
+        link,
+    )
+
+
+def _best_ridge(gram: np.ndarray, targets: np.ndarray, softness: np.ndarray, held: int) -> float:
+    """Walks from the middle of the grid for as long as held-out error falls."""
+    errors: dict[int, float] = {}
+
+    def error(at: int) -> float:
+        if at not in errors:
+            missed = (
+                solve(gram, targets, RIDGES[at] * softness, held).held_out - targets[len(targets) - held :]
+            )
+            errors[at] = float(np.square(missed).sum(axis=1) @ (1 / softness[len(targets) - held :]))
+        return errors[at]
+
+    at = 2
+    direction = -1 if error(at - 1) < error(at) else 1
+    while 0 <= at + direction < len(RIDGES) and error(at + direction) < error(at):
+        at += direction
+    return RIDGES[at]
+
+
+def _link_terms(values: np.ndarray) -> np.ndarray:
+    """Rising functions of the regression's outputs, whose weighted sum makes good logits."""
+    positive = (values + np.sqrt(np.square(values) + 0.002)) / 2
+    return np.stack([values, np.log(positive + 0.05), np.log(positive)])

@@ -1,0 +1,66 @@
+"""Kernels, and exact ridge regression with them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Shape = Literal["laplace", "matern", "gauss"]
+BLOCK_CELLS = 100_000
+"""Kernel matrices are filled in blocks that fit in the processor's cache."""
+
+
+def distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """In single precision, though worked out in that of the points."""
+    squares = left @ (-2 * right.T)
+    squares += np.einsum("ij,ij->i", left, left)[:, None]
+    squares += np.einsum("ij,ij->i", right, right)
+    # The floor hides rounding error, which a square root would magnify between equal rows.
+    squares = np.maximum(squares, 1e-10, dtype=np.float32, casting="same_kind")
+    return np.sqrt(squares, out=squares)
+
+
+def similarity(distance: np.ndarray, shape: Shape) -> np.ndarray:
+    # Values too small for single precision are very slow to compute with.
+    decay = np.exp(-np.minimum(np.square(distance) if shape == "gauss" else distance, 16))
+    return decay * (1 + distance) if shape == "matern" else decay
+
+
+def blocks(rows: int, columns: int) -> list[slice]:
+    size = max(64, BLOCK_CELLS // columns)
+    return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def lower_gram(points: np.ndarray, shape: Shape) -> np.ndarray:
+    """Only the lower triangle of the kernel matrix, which is all that Cholesky reads."""
+    centred, gram = points - points.mean(axis=0), np.zeros((len(points), len(points)), np.float32)
+    for block in blocks(len(points), len(points)):
+        gram[block, : block.stop] = similarity(distances(centred[block], centred[: block.stop]), shape)
+    return gram
+
+
+@dataclass(frozen=True)
+class Solution:
+    coefficients: np.ndarray
+    held_out: np.ndarray
+    """Predictions for the last rows by a fit without them. The factorisation gives these for nothing."""
+
+
+def solve(gram: np.ndarray, targets: np.ndarray, ridges: np.ndarray, held: int) -> Solution:
+    from scipy.linalg import lapack, solve_triangular
+
+    failed, jitter = 1, 0.0
+    while failed:
+        system = gram.copy()
+        np.fill_diagonal(system, 1 + ridges + jitter)
+        upper, failed = lapack.spotrf(system.T, overwrite_a=True, clean=False)
+        jitter = max(1e-4, 10 * jitter)
+        if jitter > 1e6:
+            raise ValueError("the kernel matrix cannot be factorised")
+    whitened = solve_triangular(upper, targets.astype(np.float32), trans="T", check_finite=False)
+    kept = len(targets) - held
+    return Solution(
+        solve_triangular(upper, whitened, check_finite=False), upper[:kept, kept:].T @ whitened[:kept]
+    )

@@ -1,0 +1,101 @@
+"""`lightgbm`: gradient boosting, with generated features and a linear start as searched options."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from autoens.plugin import Learner, Params, TableInfo, hookimpl
+from autoens_lightgbm.model import DEFAULTS, LightGBMModel, fit
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+LEARNING_RATES = (0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015)
+
+
+def options(info: TableInfo) -> dict[str, list[Any]]:
+    """The ways to prepare this table. The first of each does nothing."""
+    numbers = info.columns - len(info.categorical)
+    offered: dict[str, list[Any]] = {
+        "linear_start": [False, True] if info.columns <= 500 else [],
+        "encodings": ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2],
+        "arithmetic": [False, True] if numbers > 1 else [],
+        "neighbours": [False, True] if numbers > 1 and info.rows >= 2_000 else [],
+        "log_target": [False, True] if info.skewed else [],
+    }
+    return {name: choices for name, choices in offered.items() if choices}
+
+
+def space(trial: Trial, info: TableInfo) -> Params:
+    return {
+        "num_leaves": trial.suggest_int("num_leaves", 4, 128, log=True),
+        "min_data_in_leaf": trial.suggest_int("min_data_in_leaf", 2, 64, log=True),
+        "feature_fraction": trial.suggest_float("feature_fraction", 0.1, 1),
+        "bagging_fraction": trial.suggest_float("bagging_fraction", 0.6, 1),
+        "lambda_l2": trial.suggest_float("lambda_l2", 0.01, 30, log=True),
+        "extra_trees": trial.suggest_categorical("extra_trees", [False, True]),
+        **{name: trial.suggest_categorical(name, choices) for name, choices in options(info).items()},
+    }
+
+
+def openings(info: TableInfo) -> list[Params]:
+    offered = options(info)
+    leaves = int(min(48, max(8, math.sqrt(info.rows) / (2.5 if info.task != "multiclass" else 3.5))))
+    base = {key: DEFAULTS[key] for key in ("min_data_in_leaf", "bagging_fraction", "lambda_l2")}
+    base |= {
+        "num_leaves": leaves,
+        "feature_fraction": 0.5 if info.columns < 100 else 0.15,
+        "extra_trees": False,
+    }
+    base |= {name: choices[0] for name, choices in offered.items()}
+
+    def variant(**changes: Any) -> Params:
+        return base | {key: value for key, value in changes.items() if key in base}
+
+    crossed = variant(encodings=offered["encodings"][-1], extra_trees=True, feature_fraction=0.3)
+    generated = variant(arithmetic=True, neighbours=True, log_target=True, feature_fraction=0.35)
+    random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)
+    linear = variant(linear_start=True, num_leaves=max(6, leaves // 2))
+    if len(info.categorical) > info.columns / 2 and max(info.levels) > 100:
+        return [crossed, base, variant(encodings="crosses", feature_fraction=0.2)]
+    first = [linear, generated] if info.rows < 2_000 else [generated, linear]
+    return [*first, *([crossed] if info.categorical else []), random, base]
+
+
+def cost(params: Params, info: TableInfo) -> float:
+    settings = DEFAULTS | dict(params)
+    columns = info.columns + 45 * settings["arithmetic"] + 6 * settings["neighbours"]
+    categories = min(10, len(info.categorical))
+    columns += {"none": 0, "singles": 2 * min(20, info.columns), "crosses": categories**2 + 40}[
+        settings["encodings"]
+    ]
+    used = 2 + columns * settings["feature_fraction"]
+    leaves = min(settings["num_leaves"], info.rows / settings["min_data_in_leaf"] / 2 + 1)
+    scan = leaves * used * (1.2e-6 if settings["extra_trees"] else 2.2e-6) * min(1, info.rows / 1500)
+    tree = 4e-5 + 3e-6 * leaves + scan + info.rows * (2e-8 + 1.1e-9 * used * math.log2(leaves + 1))
+    rounds = settings.get("boost_rounds") or 20 + (2 + info.rows**0.28) / settings["learning_rate"]
+    trees = rounds * (0.6 * info.outputs if info.task == "multiclass" else 1)
+    return trees * tree + 2.5e-7 * info.rows * columns
+
+
+@hookimpl
+def autoens_learners() -> list[Learner]:
+    return [
+        Learner(
+            "lightgbm",
+            fit,
+            space,
+            openings,
+            view="native",
+            requires=("lightgbm",),
+            cost=cost,
+            efforts=[{"learning_rate": rate} for rate in LEARNING_RATES],
+            priority=lambda info: 1.0 if info.outputs <= 10 else 0.3,
+            stages="boost_rounds",
+            randomised=True,
+            refit=True,
+            holds_rows=True,
+            load=LightGBMModel.load,
+        )
+    ]

@@ -1,0 +1,89 @@
+"""How often a value, or a cross of categories, occurs, and the mean target that goes with it."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from autoens.plugin import Rows, State
+
+CROSSED_COLUMNS, TRIPLES, SINGLES = 10, 15, 20
+PARTS = 10
+SMOOTHING = 3.0
+
+
+@dataclass(frozen=True)
+class Encodings:
+    columns: np.ndarray
+    """Encodings x 3: the columns that each one crosses, with repeats if there are fewer."""
+    salts: np.ndarray
+    keys: np.ndarray
+    """Sorted hashes of each encoding's values, all in one table so that one search finds them all."""
+    table: np.ndarray
+    """For each key, its count and then its mean signals. The last row is for an unseen key."""
+
+    @classmethod
+    def fit(
+        cls, train: Rows, ranking: np.ndarray, signals: np.ndarray, option: str
+    ) -> tuple[Encodings, np.ndarray] | None:
+        columns = np.array(_choose(train, ranking, option))
+        if not len(columns):
+            return None
+        salts = np.random.default_rng(0).integers(2**63, size=columns.shape, dtype=np.uint64) | np.uint64(1)
+        keys, slots = np.unique(_hashes(train.X, columns, salts), return_inverse=True)
+        weights = np.ones(len(train)) if train.weights is None else train.weights
+        centred = signals - np.average(signals, axis=0, weights=weights)
+
+        # A training row's own part is left out of its means, so that it never sees its own target.
+        cells, cell_of = np.unique(slots * PARTS + train.parts(PARTS, seed=0)[:, None], return_inverse=True)
+
+        def totals(per_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            in_cell = np.bincount(cell_of.ravel(), np.repeat(per_row, len(columns)))
+            by_key = np.bincount(cells // PARTS, in_cell)
+            return by_key, (by_key[cells // PARTS] - in_cell)[cell_of]
+
+        (counts, others), sums = totals(weights), [totals(weights * signal) for signal in centred.T]
+        table = np.column_stack([counts, *(total / (counts + SMOOTHING) for total, _ in sums)])
+        cross_fitted = [others * (PARTS / (PARTS - 1)), *(total / (others + SMOOTHING) for _, total in sums)]
+        self = cls(columns, salts, keys, np.vstack([table, np.zeros(table.shape[1])], dtype=np.float32))
+        return self, np.stack(cross_fitted, axis=2, dtype=np.float32).reshape(len(train), -1)
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        hashes = _hashes(X, self.columns, self.salts)
+        slots = np.minimum(np.searchsorted(self.keys, hashes), len(self.keys) - 1)
+        return self.table[np.where(self.keys[slots] == hashes, slots, -1)].reshape(len(X), -1)
+
+    def save(self) -> State:
+        return dict(vars(self))
+
+
+def _choose(train: Rows, ranking: np.ndarray, option: str) -> list[tuple[int, ...]]:
+    """Columns with many values that repeat, which may be codes; then crosses of categories."""
+    singles = [
+        column
+        for column in ranking[:SINGLES]
+        if 8 < len(np.unique(train.X[:, column])) < len(train) / (1 if train.info.levels[column] else 20)
+    ]
+    chosen = [(column,) * 3 for column in singles]
+    if option == "crosses":
+        categories = [column for column in ranking if train.info.levels[column]][:CROSSED_COLUMNS]
+        chosen += [(first, second, second) for first, second in itertools.combinations(categories, 2)]
+        triples = list(itertools.combinations(categories, 3))
+        chosen += [triples[index] for index in np.random.default_rng(0).permutation(len(triples))[:TRIPLES]]
+    return chosen
+
+
+def _hashes(X: np.ndarray, columns: np.ndarray, salts: np.ndarray) -> np.ndarray:
+    # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
+    used, places = np.unique(columns, return_inverse=True)
+    bits = (
+        np.fmin(X[:, used] + np.float32(0), np.float32(np.inf))
+        .astype(np.float32)
+        .view(np.uint32)
+        .astype(np.uint64)
+    )
+    bits ^= (bits >> np.uint64(16)) + np.uint64(1 << 32)
+    first, second, third = (bits[:, places[:, at]] * salts[:, at] for at in range(3))
+    return first + second + third

@@ -1,0 +1,156 @@
+"""What happens to the rows before boosting: generated features, the starting score, and binning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from autoens.plugin import DenseEncoder, LinearMap, Params, Rows, State, TargetScale, Task
+from autoens_lightgbm.arithmetic import Arithmetic
+from autoens_lightgbm.encodings import Encodings
+from autoens_lightgbm.neighbours import Neighbours
+
+OPTIONS = {
+    "linear_start": False,
+    "encodings": "none",
+    "arithmetic": False,
+    "neighbours": False,
+    "log_target": False,
+}
+GENERATORS: dict[str, Any] = {"encodings": Encodings, "arithmetic": Arithmetic, "neighbours": Neighbours}
+BINNING = {
+    "feature_pre_filter": False,
+    "bin_construct_sample_cnt": 20_000,
+    "data_random_seed": 0,
+    "force_col_wise": True,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+GENERATED_BINS = 63
+PROBE_ROWS = 6_000
+LEADING_CLASSES = 3
+
+
+@dataclass(frozen=True)
+class Preparation:
+    task: Task
+    target: TargetScale
+    generators: dict[str, Any]
+    dense: DenseEncoder | None = None
+    linear: LinearMap | None = None
+
+    @classmethod
+    def fit(cls, options: Params, train: Rows, valid: Rows | None) -> tuple[Preparation, Any, Any]:
+        """The preparation, and the training and validation rows as LightGBM Datasets."""
+        self = cls(train.info.task, TargetScale.fit(train, log=options["log_target"]), {})
+        train, valid = self._scaled(train), valid and self._scaled(valid)
+        blocks = [train.X]
+        if options["encodings"] != "none" or options["arithmetic"] or options["neighbours"]:
+            ranking, signals = self._columns_by_gain(train), _signals(train)
+            for name, generator in GENERATORS.items():
+                if options[name] != OPTIONS[name] and (
+                    made := generator.fit(train, ranking, signals, options[name])
+                ):
+                    self.generators[name], block = made
+                    blocks.append(block)
+        if options["linear_start"]:
+            dense = DenseEncoder.fit(train.X, train.info.levels)
+            linear = LinearMap.fit(
+                dense.transform(train.X), train.y, train.weights, train.info.outputs, penalty=10, steps=30
+            )
+            self = replace(self, dense=dense, linear=linear)
+        binned = self._dataset(train, np.hstack(blocks, dtype=np.float32) if blocks[1:] else train.X)
+        return self, binned, valid and self._dataset(valid, self.features(valid.X), binned)
+
+    def features(self, X: np.ndarray) -> np.ndarray:
+        generated = [generator.transform(X) for generator in self.generators.values()]
+        return np.hstack([X, *generated], dtype=np.float32) if generated else X
+
+    def start(self, X: np.ndarray) -> Any:
+        """The scores that boosting adds to."""
+        if not (self.linear and self.dense):
+            return 0.0
+        scores = self.linear.scores(self.dense.transform(X))
+        return np.diff(scores) if self.task == "binary" else scores
+
+    def objective(self, train: Rows) -> dict[str, Any]:
+        if self.task == "regression":
+            return (
+                {"objective": "huber", "alpha": 0.2, "metric": "l1"}
+                if train.info.loss == "absolute"
+                else {"objective": "l2"}
+            )
+        return {
+            "objective": self.task,
+            "num_class": 1 if self.task == "binary" else train.info.outputs,
+            "max_delta_step": 4,
+        }
+
+    def _scaled(self, rows: Rows) -> Rows:
+        return replace(rows, y=self.target.forward(rows.y)) if self.task == "regression" else rows
+
+    def _dataset(self, rows: Rows, features: np.ndarray, reference: Any = None) -> Any:
+        import lightgbm
+
+        own_bins = int(np.clip(len(rows) // 8, 63, 255))
+        bins = [own_bins] * rows.info.columns + [GENERATED_BINS] * (features.shape[1] - rows.info.columns)
+        return lightgbm.Dataset(
+            features,
+            rows.y,
+            reference,
+            weight=rows.weights,
+            init_score=self.start(rows.X).squeeze() if self.linear and len(rows) > 1 else None,
+            categorical_feature=rows.info.categorical,
+            params=reference.params if reference else {**BINNING, "max_bin_by_feature": bins},
+        ).construct()
+
+    def _columns_by_gain(self, train: Rows) -> np.ndarray:
+        """All columns, ranked by a short run of boosting."""
+        import lightgbm
+
+        sample = train.sample(PROBE_ROWS / len(train), seed=0) if len(train) > PROBE_ROWS else train
+        params = {
+            **BINNING,
+            **self.objective(train),
+            "num_leaves": 16,
+            "learning_rate": 0.3,
+            "feature_fraction": 0.6,
+        }
+        probe = lightgbm.Booster(params, self._dataset(sample, sample.X))
+        for _ in range(max(3, 20 // probe.num_model_per_iteration())):
+            probe.update()
+        return np.argsort(-probe.feature_importance("gain"), kind="stable")
+
+    def save(self) -> State:
+        return {
+            "task": self.task,
+            "target": self.target.save(),
+            "generators": {name: generator.save() for name, generator in self.generators.items()},
+            "start": self.linear
+            and self.dense
+            and {"dense": self.dense.save(), "linear": self.linear.save()},
+        }
+
+    @classmethod
+    def load(cls, state: State) -> Preparation:
+        generators = {name: GENERATORS[name](**fields) for name, fields in state["generators"].items()}
+        self = cls(state["task"], TargetScale(**state["target"]), generators)
+        start = state["start"]
+        return (
+            replace(self, dense=DenseEncoder(**start["dense"]), linear=LinearMap(**start["linear"]))
+            if start
+            else self
+        )
+
+
+def _signals(train: Rows) -> np.ndarray:
+    """The columns that supervised features average: the target, or flags for the commonest classes."""
+    if train.info.task == "regression":
+        return train.y[:, None]
+    commonest = np.argsort(-np.bincount(train.y), kind="stable")[
+        : min(LEADING_CLASSES, train.info.outputs - 1)
+    ]
+    return (train.y[:, None] == commonest).astype(np.float64)

@@ -1,0 +1,72 @@
+"""Neural nets in NumPy: `mlp`, and the classic small net `mlp_rprop`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
+from autoens_neural import rprop
+from autoens_neural.inputs import embedded_width
+from autoens_neural.mlp import NetModel, Settings, batch_size, fit
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+EMBED_UP_TO_COLUMNS = 200
+
+
+def space(trial: Trial, info: TableInfo) -> Params:
+    params: dict[str, Any] = {
+        "width": trial.suggest_int("width", 64, 256, step=32),
+        "depth": trial.suggest_int("depth", 1, 4),
+        "learning_rate": trial.suggest_float("learning_rate", 1e-3, 3e-2, log=True),
+        "dropout": trial.suggest_float("dropout", 0, 0.4),
+        "decay": trial.suggest_float("decay", 0.01, 1, log=True),
+    }
+    if info.columns <= EMBED_UP_TO_COLUMNS:
+        params["bins"] = trial.suggest_categorical("bins", [0, 6, 16])
+    if info.skewed:
+        params["log_target"] = trial.suggest_categorical("log_target", [False, True])
+    return params
+
+
+def openings(info: TableInfo) -> list[Params]:
+    small = info.rows < 2_000
+    base: dict[str, Any] = {
+        "width": 128,
+        "depth": 2 if small else 3,
+        "learning_rate": 0.01,
+        "dropout": 0.2 if small else 0.05,
+        "decay": 0.1,
+    }
+    base |= {"log_target": True} if info.skewed else {}
+    if info.columns > EMBED_UP_TO_COLUMNS:
+        return [base | {"depth": 2, "dropout": 0.2}]
+    order = (16, 0) if info.task == "regression" else (0, 16)
+    return [base | {"bins": bins} for bins in order]
+
+
+def cost(params: Params, info: TableInfo) -> float:
+    settings = read_settings(Settings, params)
+    inputs, width = embedded_width(info.columns, settings.bins), settings.width
+    multiplications = 2 * inputs * width + 3 * (settings.depth - 1) * width**2 + 3 * width * info.outputs
+    per_row = 8e-11 * multiplications + 6e-9 * width * settings.depth
+    per_step = 1.5e-4 + 5e-9 * inputs * width + 7e-10 * (settings.depth - 1) * width**3
+    return (settings.epochs + 1) * info.rows * (per_row + per_step / batch_size(info.rows))
+
+
+@hookimpl
+def autoens_learners() -> list[Learner]:
+    mlp = Learner(
+        "mlp",
+        fit,
+        space,
+        openings,
+        cost=cost,
+        efforts=[{"epochs": epochs} for epochs in (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128)],
+        priority=lambda info: 0.8 if info.outputs <= 10 else 1.5,
+        stages="epochs",
+        randomised=True,
+        load=NetModel.load,
+    )
+    return [mlp, rprop.LEARNER]
