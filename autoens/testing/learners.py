@@ -61,17 +61,13 @@ class Case:
     trials: int
 
     def fit(self, params: Params | None = None, train: Rows | None = None, **context: Any) -> Any:
-        """Fit as the search does. A staged learner gets few stages, unless `stages` says otherwise."""
-        defaults: dict[str, Any] = {
-            "valid": self.valid,
-            "stages": FEW_STAGES if self.learner.stages else None,
-        }
-        return self.learner.fit(
-            {**(params or {}), **self.learner.fixed}, train or self.train, Context(**defaults | context)
+        """Fit as the search does, but cheaply: at the least effort, and with few stages."""
+        learner = self.learner
+        least = learner.efforts[0] if learner.efforts else {}
+        defaults: dict[str, Any] = {"valid": self.valid, "stages": FEW_STAGES if learner.stages else None}
+        return learner.fit(
+            {**(params or {}), **least, **learner.fixed}, train or self.train, Context(**defaults | context)
         )
-
-    def fit_fully(self, train: Rows, valid: Rows) -> Any:
-        return self.fit(train=train, valid=valid, stages=self.learner.fixed.get(self.learner.stages or ""))
 
     def predict(self, model: Any) -> np.ndarray:
         return expect_predictions(model.predict(self.valid.X), len(self.valid), self.valid.info.outputs)
@@ -91,7 +87,10 @@ def describes_itself(case: Case) -> None:
     expect(reason is None or isinstance(reason, str), f"`declines` gave {reason!r}, not a reason or None.")
     expect(0 <= learner.priority(info) < math.inf, "`priority` must be a number from 0 up.")
     expect(learner.openings(info), "`openings` is empty. Give [{}] for the default parameters.")
+    efforts = [as_stored(effort) for effort in learner.efforts]
     if learner.cost:
+        costs = [learner.cost({**effort, **learner.fixed}, info) for effort in efforts]
+        expect(costs == sorted(costs), f"`efforts` must come cheapest first, but they cost {costs}.")
         small, large = (learner.cost(learner.fixed, replace(info, rows=rows)) for rows in (100, 100_000))
         expect(
             0 < small <= large < math.inf,
@@ -100,7 +99,10 @@ def describes_itself(case: Case) -> None:
 
 
 def learns_with_empty_params(case: Case) -> None:
-    model = case.fit_fully(case.train, case.valid) if case.learner.stages else case.model
+    learner = case.learner
+    model = learner.fit(
+        learner.fixed, case.train, Context(case.valid, stages=learner.fixed.get(learner.stages or ""))
+    )
     loss = loss_on(case.valid, case.predict(model))
     naive = loss_on(case.valid, np.tile(case.train.targets().mean(axis=0), (len(case.valid), 1)))
     if case.train.info.task == "regression":
@@ -200,8 +202,7 @@ def stops_at_the_deadline(case: Case) -> None:
 
 def fits_its_configurations(case: Case) -> None:
     learner, info, space = case.learner, case.train.info, case.learner.space
-    openings = [as_stored(opening) for opening in learner.openings(info)]
-    configurations = [*openings, *({**openings[0], **as_stored(effort)} for effort in learner.efforts)]
+    configurations = [as_stored(opening) for opening in learner.openings(info)]
     if space:
         configurations += sampled_params(lambda trial: space(trial, info), case.trials, seed=info.task)
     # One cache serves them all, as it does in a worker.

@@ -42,6 +42,9 @@ FAULTY_LEARNERS = {
     "saved with pickle": lambda: built_in("naive_bayes", load=None),
     "is not installed": lambda: built_in("knn", requires=("no_such_library",)),
     "`cost` must be positive": lambda: built_in("knn", cost=lambda params, info: 0),
+    "cheapest first": lambda: built_in(
+        "knn", efforts=[{"k": 9}, {"k": 1}], cost=lambda params, info: params.get("k", 5)
+    ),
     "The parameters were {'kk': 1}": lambda: built_in("knn", space=lambda trial, info: {"kk": 1}),
     "in class order": lambda: tampered(
         "knn", lambda train, context: (replace(train, y=2 - train.y), context)
