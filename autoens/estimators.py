@@ -13,15 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from autoens import archive, persist
+from autoens import archive, evaluation, persist
 from autoens.data.problem import Sample
-from autoens.data.side import read_weights
 from autoens.data.target import Target
 from autoens.ensemble import Ensemble
-from autoens.errors import InputError
-from autoens.scoring import Scorer
 from autoens.search.clock import Clock
-from autoens.settings import Settings
+from autoens.settings import Settings, stored_metric
 from autoens.summary import Recipe, Summary
 
 
@@ -31,6 +28,8 @@ class AutoEns(BaseEstimator):
     _task: ClassVar[Literal["classification", "regression"]]
     ensemble_: Ensemble
     summary_: Summary
+    settings_: dict[str, Any]
+    """The parameters as they were at fit, and as the model file holds them."""
 
     def __init__(
         self,
@@ -76,19 +75,20 @@ class AutoEns(BaseEstimator):
         self.fit_sample(Sample(X, y, sample_weight, groups, times), Clock())
         from autoens.report import progress, text
 
-        progress.display_for(self.verbose).say(text.closing(self.summary_))
+        progress.display_for(self.verbose).say(text.closing(self.summary_, self.ensemble_.target))
         return self
 
-    def fit_sample(self, sample: Sample, clock: Clock) -> Self:
-        """As `fit`, for a caller whose clock is already running and who shows the summary itself."""
+    def fit_sample(self, sample: Sample, clock: Clock, *, spare_seconds: float = 0.0) -> Self:
+        """As `fit`, for a caller whose clock is already running and who shows the summary itself.
+
+        The search ends `spare_seconds` before the budget does, for what the caller still has to do.
+        """
         settings = Settings(**self.get_params(deep=False))
-        clock.budget = settings.time_budget or math.inf
-        if sample.y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        clock.budget = (settings.time_budget or math.inf) - spare_seconds
         from autoens.run import run  # A model that only predicts never imports the search.
 
         outcome = run(sample, Target.infer(sample.y, self._task, self.positive), settings, clock)
-        self.ensemble_, self.summary_ = outcome.ensemble, outcome.summary
+        self.ensemble_, self.summary_, self.settings_ = outcome.ensemble, outcome.summary, settings.to_json()
         self.studies_ = outcome.studies
         self.oof_rows_, self.oof_predictions_ = outcome.scored_rows, outcome.oof
         return self
@@ -99,15 +99,11 @@ class AutoEns(BaseEstimator):
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None, metric: Any = None) -> float:
         """The score on these rows, by the search's metric unless another is given."""
         ensemble = self._fitted
-        scorer = Scorer.resolve(metric or self.metric, ensemble.target)
-        outputs = ensemble.outputs(ensemble.schema.encode(X))
-        tilted = outputs * ensemble.tilt if scorer.metric.reads == "labels" else outputs
-        weights = None if sample_weight is None else read_weights(sample_weight)
-        return scorer.score(tilted, ensemble.target.encode(y), weights)
+        metric = metric or self.metric or stored_metric(self.settings_)
+        return evaluation.score(ensemble, Sample(X, y, sample_weight), metric)
 
     def save(self, path: str | Path) -> None:
-        settings = Settings(**self.get_params(deep=False)).to_json()
-        persist.save(self._fitted, self.summary_, settings, Path(path))
+        persist.save(self._fitted, self.summary_, self.settings_, Path(path))
 
     @property
     def score_(self) -> float:
@@ -177,6 +173,13 @@ class AutoEnsClassifier(ClassifierMixin, AutoEns):
         return self.ensemble_.target.classes
 
     @property
+    def positive_(self) -> Any:
+        """With two classes, the label that precision, recall and lift are about."""
+        if len(self.classes_) != 2:
+            raise AttributeError("Only a model with two classes has a positive label.")
+        return self.classes_[self.ensemble_.target.positive]
+
+    @property
     def threshold_(self) -> float:
         """With two classes, the probability of the positive one above which `predict` chooses it."""
         tilt, target = self.ensemble_.tilt, self.ensemble_.target
@@ -192,6 +195,8 @@ class AutoEnsRegressor(RegressorMixin, AutoEns):
 def load(path: str | Path, *, trust: bool = False) -> AutoEnsClassifier | AutoEnsRegressor:
     """Open a saved model. No code from the file runs unless `trust` is set and a member needs pickle."""
     ensemble, summary, settings = persist.load(Path(path), trust=trust)
-    model = (AutoEnsRegressor if ensemble.target.classes is None else AutoEnsClassifier)(**settings)
-    model.ensemble_, model.summary_ = ensemble, summary
+    model = (AutoEnsRegressor if ensemble.target.classes is None else AutoEnsClassifier)(
+        **Settings.restorable(settings)
+    )
+    model.ensemble_, model.summary_, model.settings_ = ensemble, summary, settings
     return model

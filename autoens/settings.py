@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import math
 import numbers
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from autoens import registry
 from autoens.errors import InputError
 from autoens.plugin import Combiner, Learner, TableInfo, Task, from_sklearn
+
+OBJECT = "$object"
+"""In stored settings, marks the name of a Python object, which could be mistaken for a plugin's."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,15 @@ class Settings:
                 )
         if not isinstance(self.n_jobs, numbers.Integral | None):
             raise InputError(f"n_jobs must be a whole number, not {self.n_jobs!r}.")
+        seed = self.random_state
+        is_number = isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**32
+        if not (is_number or isinstance(seed, np.random.RandomState | None)):
+            raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+        if not isinstance(self.roles, Mapping | None):
+            raise InputError(f"roles must be like {{'postcode': 'category'}}, not {self.roles!r}.")
 
     def to_json(self) -> dict[str, Any]:
-        """The settings as they can be shown and stored. Plugins and other objects go by their names."""
+        """The settings as they can be shown and stored. Python objects go by their names."""
         # A tracking URI can hold a password, and the paths mean nothing on another machine.
         private = ("tracking_uri", "scheduler", "run_dir")
         return {
@@ -59,6 +71,12 @@ class Settings:
             for field in fields(self)
             if field.name not in private
         }
+
+    @classmethod
+    def restorable(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the stored settings that a name is enough for."""
+        known = {field.name for field in fields(cls)}
+        return {name: one for name, one in stored.items() if name in known and not _names_an_object(one)}
 
     def chosen_learners(self, task: Task) -> list[Learner]:
         if self.learners is None:
@@ -141,13 +159,33 @@ def _distinct(kind: str, records: list[Any], task: Task) -> list[Any]:
     return records
 
 
+def stored_metric(stored: Mapping[str, Any]) -> str | None:
+    """The name of a saved model's metric, or None for the task's default."""
+    if not _names_an_object(stored["metric"]):
+        return stored["metric"]
+    warnings.warn(
+        f"The model was tuned for a custom metric, '{stored['metric'][OBJECT]}', which its file does not "
+        "hold. This score is by the task's default metric. Give a metric to choose another.",
+        stacklevel=3,
+    )
+    return None
+
+
 def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
     if value is None or isinstance(value, str | bool | int | float):
         return value
-    if isinstance(value, numbers.Number):
-        return getattr(value, "item", lambda: str(value))()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    # A list of lists is the rows of each fold, which can be long.
+    if isinstance(value, list | tuple) and any(isinstance(item, str | Learner | Combiner) for item in value):
         return [_plain(item) for item in value]
-    return getattr(value, "name", None) or getattr(value, "__name__", type(value).__name__)
+    function = getattr(value, "_score_func", value)
+    return {OBJECT: str(getattr(value, "name", None) or getattr(function, "__name__", type(value).__name__))}
+
+
+def _names_an_object(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_names_an_object, value))
+    return isinstance(value, dict) and OBJECT in value

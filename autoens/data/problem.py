@@ -54,9 +54,9 @@ class Problem:
         table, y = schema.encode(sample.X), target.encode(sample.y)
         if len(y) != len(table):
             raise InputError(f"X and y have inconsistent numbers of samples: {len(table):,} and {len(y):,}.")
-        weights = _beside(table, "sample_weight", sample.weights, read_weights)
-        groups = _beside(table, "groups", sample.groups, read_groups)
-        times = _beside(table, "times", sample.times, read_times)
+        weights = beside(len(y), "sample_weight", sample.weights, read_weights)
+        groups = beside(len(y), "groups", sample.groups, read_groups)
+        times = beside(len(y), "times", sample.times, read_times)
         if isinstance(cv, str) and cv == "time":
             cv, times = None, np.arange(len(y)) if times is None else times
 
@@ -137,12 +137,13 @@ class Problem:
         return digest.hexdigest()[:16]
 
 
-def _beside(table: Table, name: str, values: Any, read: Any) -> np.ndarray | None:
+def beside(rows: int, name: str, values: Any, read: Any) -> np.ndarray | None:
+    """A column that goes with the rows, such as their weights, if it is given."""
     if values is None:
         return None
     column = read(values)
-    if column.shape != (len(table),):
+    if column.shape != (rows,):
         raise InputError(
-            f"{name} must have one value for each of the {len(table):,} rows, not shape {column.shape}."
+            f"{name} must have one value for each of the {rows:,} rows, not shape {column.shape}."
         )
     return column

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter, defaultdict
+from typing import TYPE_CHECKING
 
-from autoens.data.problem import Problem
-from autoens.summary import RECIPE, Summary
+if TYPE_CHECKING:
+    from autoens.data.problem import Problem
+    from autoens.data.target import Target
+    from autoens.evaluation import Evaluation
+    from autoens.summary import Summary
 
 NAMES_SHOWN = 8
 
@@ -17,42 +21,65 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:#.4g}".rstrip(".")
 
 
+def guess(target: Target) -> str:
+    kind, other = ("regression", "classification")[:: 1 if target.task == "regression" else -1]
+    return f"The task looks like {kind}. If it is not, give --task {other}."
+
+
 def opening(problem: Problem, metric: str) -> str:
-    target = problem.target
-    task = target.task if target.classes is None else f"{len(target.classes)} classes"
-    if target.classes is not None and target.task == "binary":
-        task += f", positive label {target.classes[target.positive]}"
     by_role = defaultdict(list)
     for column in problem.schema.columns:
         by_role[column.role].append(column.name)
-    lines = [f"{len(problem.y):,} rows. Target {target.name} ({task}), by {metric}, on {problem.validation}."]
+    lines = [
+        f"{len(problem.y):,} rows. Target {_about(problem.target)}, by {metric}, on {problem.validation}."
+    ]
     for role, names in by_role.items():
         more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-        lines.append(f"  {role}: {', '.join(names[:NAMES_SHOWN])}{more}")
+        unused = " (not used)" if role in ("id", "constant") else ""
+        lines.append(f"  {role}{unused}: {', '.join(names[:NAMES_SHOWN])}{more}")
     return "\n".join(lines)
 
 
-def closing(summary: Summary) -> str:
+def closing(summary: Summary, target: Target) -> str:
+    from autoens.summary import RECIPE
+
     best = summary.trial(summary.best_single)
     counts = Counter(trial.status for trial in summary.trials if trial.learner != RECIPE)
-    recipes = len(summary.trials) - counts.total()
+    statuses = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     lines = [
-        f"{summary.metric}, cross-fitted ({'higher' if summary.direction == 'maximize' else 'lower'} is better)",
+        f"{summary.metric} for {_about(target)}, cross-fitted, {_better(summary.direction)}",
         f"  ensemble           {number(summary.score)}",
         f"  best single model  {number(best.score)}  {best.learner} (trial {best.number})",
         f"  naive baseline     {number(summary.baseline_score)}",
         f"Recipe: {summary.recipe}",
-        f"{summary.seconds:.1f} s. Learner trials: {', '.join(f'{count} {status}' for status, count in counts.items())}. "
-        f"Recipe trials: {recipes}.",
+        f"{summary.seconds:.1f} s. Learner trials: {statuses}. "
+        f"Recipe trials: {len(summary.trials) - counts.total()}.",
         *summary.notes,
         *(f"Warning: {warning}" for warning in summary.warnings),
     ]
-    if summary.run_id and summary.tracking_uri:
-        served = summary.tracking_uri.startswith("http")
-        where = (
-            summary.tracking_uri
-            if served
-            else f"autoens ui --tracking-uri {shlex.quote(summary.tracking_uri)}"
-        )
+    if summary.run_id and (uri := summary.tracking_uri):
+        where = uri if uri.startswith("http") else f"autoens ui --tracking-uri {shlex.quote(uri)}"
         lines.append(f"See every trial in MLflow: {where}")
     return "\n".join(lines)
+
+
+def evaluation(result: Evaluation, source: str, weight: str | None) -> str:
+    weighted = f", weighted by {weight}" if weight else ""
+    interval = f"  95% interval {' to '.join(map(number, result.interval))}" if result.interval else ""
+    return (
+        f"{result.metric} on {result.rows:,} rows of {source}{weighted}, {_better(result.direction)}\n"
+        f"  ensemble           {number(result.score)}{interval}\n"
+        f"  naive baseline     {number(result.baseline_score)}"
+    )
+
+
+def _about(target: Target) -> str:
+    if target.classes is None:
+        return f"{target.name} (regression)"
+    if target.task == "binary":
+        return f"{target.name} (positive label {target.classes[target.positive]})"
+    return f"{target.name} ({len(target.classes)} classes)"
+
+
+def _better(direction: str) -> str:
+    return f"{'higher' if direction == 'maximize' else 'lower'} is better"

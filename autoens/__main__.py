@@ -1,0 +1,3 @@
+from autoens.cli import main
+
+main()
