@@ -38,7 +38,7 @@ def category_key(cell: Any) -> str:
     """One spelling for a value however it is stored: 3, 3.0 and "3.0" agree, as do True and "TRUE"."""
     text = cell_text(cell)
     if not text.isascii():
-        return unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     if "." in text and _PLAIN_DECIMAL.fullmatch(text):
         return text.rstrip("0").rstrip(".")
     return str(TRUTH_VALUES.get(text.lower(), text))
@@ -46,7 +46,7 @@ def category_key(cell: Any) -> str:
 
 def loose_key(key: str) -> str:
     """What is left of a key after a spreadsheet drops its zeros or a typist changes its case."""
-    return key.lstrip("0") or "0" if key.isdigit() else key.casefold()
+    return (key.lstrip("0") or "0") if key.isdigit() else key.casefold()
 
 
 def distinct(cells: pd.Series) -> tuple[list[Any], np.ndarray]:

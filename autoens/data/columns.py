@@ -131,6 +131,13 @@ class DateColumn(ParsedColumn):
         return [f"{self.name} ({part})" for part in ("trend", *self.parts)]
 
     def expand(self, value: Any) -> list[Any]:
+        # Long columns repeat their dates, so each distinct one is worked out once.
+        if isinstance(value, np.ndarray):
+            places, moments = pd.factorize(value, use_na_sentinel=False)
+            return [feature[places] for feature in self._features(moments)]
+        return self._features(value)
+
+    def _features(self, value: Any) -> list[Any]:
         parts = calendar(value)
         return [value / SECONDS_A_DAY - self.origin, *(parts[part] for part in self.parts)]
 

@@ -18,10 +18,12 @@ import pyarrow.csv
 
 from autoens.data.header import ROWS_SEARCHED, checked_names, find_header
 from autoens.data.limits import MAX_CELL_CHARACTERS, check_cell_length
+from autoens.data.margins import NEIGHBOURS, ends_with_totals, starts_with_units
 from autoens.errors import InputError
 
-_BLOCK_BYTES = 1 << 22
-_SNIFFED_CHARACTERS = 20_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_BLOCK_BYTES = 1 << 20
+_SNIFFED_CHARACTERS = 6_000
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
@@ -36,9 +38,9 @@ def detect_encoding(path: Path) -> str:
             sample = block
         while not sample[-2:].isascii() and (rest_of_character := stream.read(2)):
             sample += rest_of_character
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
+    # Almost any bytes are valid Windows-1252, so it comes last however natural its text looks.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
@@ -65,7 +67,7 @@ class DelimitedFile:
             sample = text.read(_SNIFFED_CHARACTERS) + text.readline(_BLOCK_BYTES)
         if not sample.strip():
             raise InputError(f"{path.name} is empty.")
-        dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
+        dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=[",", ";", "\t", "|"])
         separator = (dialect and dialect.delimiter) or ","
         with open_text(path, encoding) as text:
             reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
@@ -77,7 +79,18 @@ class DelimitedFile:
         return cls(path, encoding, separator, line_numbers[header.row], width, list(header.names), names)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """The data rows as text, with blank cells null and empty rows left out."""
+        """The data rows as text, with blank cells null, and without empty rows, units and totals."""
+        batches = filter(len, self._named_batches())
+        if (held := next(batches, None)) is None:
+            return
+        held = held[starts_with_units(_rows(held[:NEIGHBOURS])) :]
+        tail = held[-NEIGHBOURS:]
+        for batch in batches:
+            yield held
+            held, tail = batch, pa.concat_batches([tail, batch[-NEIGHBOURS:]])[-NEIGHBOURS:]
+        yield held[: len(held) - ends_with_totals(_rows(tail))]
+
+    def _named_batches(self) -> Iterator[pa.RecordBatch]:
         for batch in self._split():
             named = batch.select(self.places).rename_columns(self.names)
             for name, cells in zip(self.names, named.columns, strict=True):
@@ -129,6 +142,10 @@ class DelimitedFile:
                         f"{self.separator!r}."
                     )
                 yield [cell or None for cell in row[: self.width]] + [None] * (self.width - len(row))
+
+
+def _rows(batch: pa.RecordBatch) -> list[tuple[str | None, ...]]:
+    return list(zip(*(cells.to_pylist() for cells in batch.columns), strict=True))
 
 
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -146,7 +147,8 @@ def _delimited_frames(file: DelimitedFile, rows: int | None) -> Iterator[pd.Data
         samples = [_sample(cells) for cells in table.columns]
         clues = clues.with_evidence(samples)
         if rows is None:
-            table = pa.table(list(map(_certain_numbers, table.columns, samples)), names=file.names)
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                table = pa.table(list(pool.map(_certain_numbers, table.columns, samples)), names=file.names)
         frame = table.to_pandas()
         clues.attach(frame)
         yield frame

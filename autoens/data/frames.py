@@ -126,7 +126,7 @@ def _frame_of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
 
 def _to_numpy(data: Any) -> np.ndarray:
     if isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), None, data.data.astype(object))
+        return np.array(data.tolist(), dtype=object)
     # Left to itself, NumPy turns the numbers in a mixed list into strings.
     return np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
 

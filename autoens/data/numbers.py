@@ -38,6 +38,8 @@ def _digits_pattern(mark: str, separator: str) -> re.Pattern[str]:
 
 
 _DIGITS = {POINT: _digits_pattern(".", ","), COMMA: _digits_pattern(",", ".")}
+# Full-width characters, the minus sign and the en dash.
+_ASCII_FORMS = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x2212: ord("-"), 0x2013: ord("-")}
 _NOT_A_DIGIT = re.compile(r"[^0-9]")
 _CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
 _INFINITIES = {sign + word: float(sign + "inf") for sign in ("", "+", "-") for word in ("inf", "infinity")}
@@ -46,7 +48,9 @@ _MISSING_SPELLINGS = sorted({case(mark) for mark in MISSING_MARKS for case in (s
 
 
 def _parse(text: str, convention: str) -> float | None:
-    dressed = _DRESSED.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+    if not text.isascii():
+        text = text.translate(_ASCII_FORMS)
+    dressed = _DRESSED.fullmatch(text)
     if not dressed:
         return _parse_word_or_clock(text)
     before, digits, exponent, after = dressed.groups()

@@ -110,7 +110,7 @@ def _write_workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
         for row, cells in enumerate(chain([list(map(str, first.columns))], rows)):
             if row >= _SHEET_ROWS or len(cells) > _SHEET_COLUMNS:
                 raise InputError(
-                    f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Write CSV or Parquet."
+                    f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Write CSV instead."
                 )
             for column, cell in enumerate(cells):
                 _write_cell(sheet, row, column, cell, formats)

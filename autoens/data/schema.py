@@ -82,7 +82,10 @@ class Schema:
         places = self._locate(table.columns.tolist() if has_names(table) else None, table.shape[1])
         # A row from a file may carry clues, and a wide one is quicker as a block.
         if len(table) == 1 and len(places) <= 500 and not table.attrs:
-            return self._encode_row(table.to_numpy(object)[0, places].tolist())
+            row = table.iloc[0]
+            # `iloc` is quicker, but where all columns are numeric it turns long integers into floats.
+            cells = row.to_numpy() if row.dtype == object else table.to_numpy(object)[0]
+            return self._encode_row(cells[places].tolist())
         return self._encode_frame(table, places)
 
     def to_json(self) -> dict[str, Any]:
@@ -172,11 +175,11 @@ def guess_columns(frame: pd.DataFrame, roles: Mapping[str, str] | None) -> list[
     """Check a training frame and the stated roles, and give each column its record."""
     rows, width = frame.shape
     if width == 0:
-        raise InputError(f"No columns: 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required.")
+        raise InputError(f"No column: 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required.")
     if rows < 2:
         raise InputError(
-            f"The data has {'one row' if rows else 'no rows'}: {rows} sample(s) (shape={frame.shape}) while a "
-            "minimum of 2 is required."
+            f"The data has {'one row' if rows else 'no rows'}: {rows} sample(s) (shape={frame.shape}) "
+            "while a minimum of 2 is required."
         )
     refuse_complex(frame.dtypes)
     names = column_names(frame.columns.tolist())

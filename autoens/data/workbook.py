@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from autoens.data.cells import cell_text
 from autoens.data.frames import name_key
 from autoens.data.header import checked_names, find_header
+from autoens.data.margins import NEIGHBOURS, ends_with_totals, starts_with_units
 from autoens.errors import InputError, suggestion
 
 Rows = list[list[Any]]
@@ -22,7 +23,8 @@ def read_workbook(path: Path, needs: Sequence[str], sheet: str | None) -> pd.Dat
     try:
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
-                name: book.get_sheet_by_name(name).to_python() for name in _candidates(book, path, sheet)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in _candidates(book, path, sheet)
             }
     except CalamineError as error:
         raise InputError(f"{path.name} is not a readable workbook: {error}.") from error
@@ -30,6 +32,9 @@ def read_workbook(path: Path, needs: Sequence[str], sheet: str | None) -> pd.Dat
     header = find_header(rows, needs)
     cells = ([_tidy(row[place]) for place in header.names] for row in rows[header.row + 1 :])
     filled = [row for row in cells if any(map(cell_text, row))]
+    filled = filled[
+        starts_with_units(filled[:NEIGHBOURS]) : len(filled) - ends_with_totals(filled[-NEIGHBOURS:])
+    ]
     return pd.DataFrame(filled, columns=checked_names(header, path.name), dtype=object).infer_objects()
 
 
