@@ -58,8 +58,8 @@ class Result:
 
 
 class Fitter:
-    def __init__(self, workload: Workload) -> None:
-        self._workload = workload
+    def __init__(self, workload: Workload, memory: float = math.inf) -> None:
+        self._workload, self._cache_bytes = workload, min(CACHE_BYTES, memory / 4)
         self._cache: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
 
     def run(self, job: Job) -> Result:
@@ -105,7 +105,7 @@ class Fitter:
 
     def _cached(self, key: Hashable, build: Callable[[], Any], size: int) -> Any:
         if key not in self._cache:
-            while self._cache and size + sum(held for _, held in self._cache.values()) > CACHE_BYTES:
+            while self._cache and size + sum(held for _, held in self._cache.values()) > self._cache_bytes:
                 self._cache.popitem(last=False)
             self._cache[key] = (build(), size)
         self._cache.move_to_end(key)

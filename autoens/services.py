@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import tempfile
+import importlib.util
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -10,12 +10,15 @@ from pathlib import Path
 
 import joblib
 
+from autoens.errors import InputError
+from autoens.search.clock import Clock
 from autoens.settings import Settings
 from autoens.store import Store
-from autoens.tracking.tracker import Tracker, tracker_for
+from autoens.tracking.tracker import Tracker, tracker_for, without_autologging
 from autoens.workers import Pool
 from autoens.workers.inline import InlinePool
 from autoens.workers.processes import ProcessPool
+from autoens.workers.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,23 @@ class Services:
 
 
 @contextmanager
-def services_for(settings: Settings) -> Iterator[Services]:
+def services_for(settings: Settings, clock: Clock | None = None) -> Iterator[Services]:
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="autoens-")))
+        scratch = stack.enter_context(scratch_folder())
         store = Store(Path(settings.run_dir or scratch / "run").absolute(), durable=bool(settings.run_dir))
         stack.enter_context(store.locked())
-        pool = stack.enter_context(closing(_pool(settings, scratch)))
-        yield Services(store, pool, stack.enter_context(tracker_for(settings)))
+        stack.enter_context(without_autologging())
+        tracker = stack.enter_context(tracker_for(settings, clock or Clock()))
+        yield Services(store, stack.enter_context(closing(_pool(settings, scratch))), tracker)
 
 
 def _pool(settings: Settings, scratch: Path) -> Pool:
+    if settings.scheduler is not None:
+        if not importlib.util.find_spec("distributed"):
+            raise InputError("A scheduler needs Dask. Install it with: pip install 'autoens[dask]'")
+        from autoens.workers.dask import DaskPool
+
+        return DaskPool(settings.scheduler)
     if settings.n_jobs == 0:
         return InlinePool()
     # joblib counts the cores that a container or an affinity mask really allows.

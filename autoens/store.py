@@ -5,8 +5,10 @@ Files are written before the journal line that names them, so a crash at any mom
 
 from __future__ import annotations
 
+import copy
 import json
 import os
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -22,6 +24,7 @@ from autoens.errors import AutoEnsError, InputError
 from autoens.summary import Trial
 
 FORMAT = 1
+UNSCORED = {"score": None, "fold_scores": [], "ensemble_score": None, "curve": [], "member_score": None}
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Store:
     def __init__(self, folder: Path, *, durable: bool = True) -> None:
         self.folder = folder
         self.model_file = folder / "model.autoens"
+        self.metric: str | None = None
+        """The name of the metric that this session scores by."""
         self._header_file = folder / "run.json"
         self._journal_file = folder / "journal.jsonl"
         self._fits = folder / "fits"
@@ -79,8 +84,10 @@ class Store:
     def header(self) -> dict[str, Any] | None:
         if not self._header_file.exists():
             return None
-        header = json.loads(self._header_file.read_text(encoding="utf-8"))
-        if header["format"] > FORMAT:
+        with self._reading(self._header_file):
+            header = json.loads(self._header_file.read_text(encoding="utf-8"))
+            is_newer = header["format"] > FORMAT
+        if is_newer:
             raise InputError(
                 f"The run folder {self.folder} is from a newer autoens. Upgrade autoens to use it."
             )
@@ -103,15 +110,24 @@ class Store:
             with self._journal_file.open("a+b") as journal:
                 journal.seek(0)
                 journal.truncate(journal.read().rfind(b"\n") + 1)  # A crash can leave half a line.
+            self._clear_leftovers()
 
     def events(self) -> list[dict[str, Any]]:
-        """The journal's lines. Each has `elapsed`, and may have a `trial` and a `fit`."""
+        """The journal's lines. Each has `elapsed`, and may have a `trial` and a `fit`.
+
+        Scores by another metric than this session's are left out, so that no table mixes two.
+        """
         lines = self._journal_file.read_bytes().split(b"\n")[:-1] if self._journal_file.exists() else []
-        return [json.loads(line) for line in lines]
+        with self._reading(self._journal_file):
+            events = [json.loads(line) for line in lines]
+        for event in events:
+            if "trial" in event and event.get("metric") != self.metric:
+                event["trial"] |= copy.deepcopy(UNSCORED)
+        return events
 
     def record(self, elapsed: float, trial: Trial | None = None, fit: Fit | None = None) -> None:
         event = {name: asdict(part) for name, part in (("trial", trial), ("fit", fit)) if part}
-        line = json.dumps({"elapsed": elapsed, **event}, default=repr) + "\n"
+        line = json.dumps({"elapsed": elapsed, "metric": self.metric, **event}, default=repr) + "\n"
         self._write(self._journal_file, line.encode(), "ab")
 
     def put(self, fit: Fit, models: list[bytes], predictions: np.ndarray | None) -> None:
@@ -123,14 +139,26 @@ class Store:
         return (self._fits / f"{fit.stem}.models").exists()
 
     def models(self, fit: Fit) -> list[bytes]:
-        return archive.read(self._fits / f"{fit.stem}.models", trust=False)
+        return self._read(self._fits / f"{fit.stem}.models")
 
     def predictions(self, fit: Fit) -> np.ndarray:
-        return archive.read(self._fits / f"{fit.stem}.oof", trust=False)
+        return self._read(self._fits / f"{fit.stem}.oof")
 
     def discard(self, fit: Fit) -> None:
         for suffix in ("models", "oof"):
             (self._fits / f"{fit.stem}.{suffix}").unlink(missing_ok=True)
+
+    def _clear_leftovers(self) -> None:
+        """Delete what a crash left half-written: any file of ours that the journal does not name."""
+        named = {Fit(**event["fit"]).stem for event in self.events() if "fit" in event}
+        fits = (*self._fits.glob("*.models"), *self._fits.glob("*.oof"))
+        for path in (*self.folder.glob(".autoens-*.part"), *fits):
+            if path.stem not in named:
+                path.unlink()
+
+    def _read(self, path: Path) -> Any:
+        with self._reading(path):
+            return archive.read(path, trust=False)
 
     def _write(self, path: Path, content: bytes, mode: str = "wb") -> None:
         with self._writing(), path.open(mode) as file:
@@ -138,6 +166,15 @@ class Store:
             if self._durable:
                 file.flush()
                 os.fsync(file.fileno())
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            raise InputError(
+                f"{path} is damaged, or is not from autoens ({error}). Give another run folder."
+            ) from error
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-RESUME_SECONDS = 1.0
+RECIPE_SECONDS, RECIPE_SHARE, MOST_RECIPE_SECONDS = 1.0, 0.1, 60.0
+"""What a resumed run is granted for its recipe and refits: a base, a share of the budget, and a cap."""
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Clock:
     budget: float = math.inf
     started: float = field(default_factory=time.monotonic)
     interrupted: bool = False
+    spent: bool = False
+    """Whether earlier runs in the same folder have left no time for new trials."""
 
     @property
     def timed(self) -> bool:
@@ -36,7 +39,8 @@ class Clock:
         """Count the time that earlier runs in the same folder have used, but leave enough for a recipe."""
         self.started -= seconds
         if seconds and self.timed:
-            self.budget = max(self.budget, self.elapsed + RESUME_SECONDS)
+            needed = self.elapsed + min(RECIPE_SECONDS + RECIPE_SHARE * self.budget, MOST_RECIPE_SECONDS)
+            self.spent, self.budget = needed > self.budget, max(needed, self.budget)
 
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:

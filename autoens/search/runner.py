@@ -15,6 +15,9 @@ from autoens.summary import Status, Trial
 from autoens.workers import Pool
 
 START_UP_SECONDS = 4.0
+UNTIMED_LIMIT_SECONDS = 3600.0
+"""With no budget, a fit that takes this long, and a hundred times its estimate, is taken for endless."""
+LEAST_SHARE_IN_MEMORY = 0.05
 
 
 @dataclass(eq=False)
@@ -71,6 +74,7 @@ class Runner:
         return len(self._running) < self.pool.size
 
     def add(self, attempt: Attempt) -> None:
+        self._fit_into_memory(attempt)
         self.attempts.append(attempt)
         self._start_folds()
 
@@ -91,8 +95,22 @@ class Runner:
 
     def stop(self, reason: str, which: Callable[[Attempt], bool] = lambda attempt: True) -> list[Attempt]:
         for attempt in filter(which, self.attempts):
-            attempt.status, attempt.note = attempt.status or "stopped", attempt.note or reason
+            if not attempt.status:
+                attempt.status, attempt.note = "stopped", reason
         return self._ended()
+
+    def _fit_into_memory(self, attempt: Attempt) -> None:
+        job = attempt.job
+        share = min(self.pool.affordable(replace(job, fold=fold)) for fold in attempt.folds)
+        if share >= job.fraction:
+            return
+        # A refit on a sample would be worse than the fold models that it replaces.
+        if share < LEAST_SHARE_IN_MEMORY or attempt.is_refit:
+            attempt.status = "failed"
+            attempt.note = f"not started: a worker has the memory for only {share:.0%} of the rows"
+        else:
+            attempt.job = replace(job, fraction=share)
+            attempt.note = f"fitted on {share:.0%} of the rows, which is what a worker has the memory for"
 
     def _absorb(self, running: Running, result: Result) -> None:
         attempt = running.attempt
@@ -126,6 +144,8 @@ class Runner:
         attempt.started += 1
         seconds = min(attempt.job.seconds, 0.85 * available)  # Predicting and saving take the rest.
         kill_at = min(attempt.ends_by, now + max(3 * seconds + START_UP_SECONDS, available))
+        if math.isinf(kill_at):
+            kill_at = now + max(UNTIMED_LIMIT_SECONDS, 100 * attempt.expected)
         ticket = next(self._tickets)
         self._running[ticket] = Running(attempt, fold, now, kill_at)
         seed = attempt.job.seed + attempt.started - 1

@@ -37,5 +37,9 @@ class Place:
 
     @property
     def shown_uri(self) -> str:
-        """Without any user name and password."""
-        return re.sub(r"(?<=://)[^/]*@", "", self.uri)
+        return without_passwords(self.uri)
+
+
+def without_passwords(text: str) -> str:
+    """With the user name and password taken out of each URI."""
+    return re.sub(r"(?<=://)[^/]*@", "", text)

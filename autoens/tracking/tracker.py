@@ -7,23 +7,30 @@ from __future__ import annotations
 
 import os
 import queue
+import statistics
 import sys
 import time
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from autoens.data.problem import Problem
+from autoens.search.clock import Clock
 from autoens.settings import Settings
 from autoens.summary import Summary, Trial
 from autoens.tracking.place import QUIET_MLFLOW, Place
+from autoens.tracking.serve import Reply
 from autoens.workers.child import Child
 
-SILENCE_SECONDS = 6.0
-"""How long to wait, at the end, for a store that has stopped answering."""
-START_UP_SECONDS = 25.0
+POLL_SECONDS = 0.1
+SILENCE_SECONDS = 5.0
+"""A store that keeps the tracking process waiting this long for one answer has stopped answering."""
+OVERTIME_SECONDS = 10.0
+"""How long a store that answers, but slowly, can keep a search waiting after its deadline."""
+FINISH_SECONDS = 0.5
 IMPATIENT_MLFLOW = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
@@ -34,11 +41,14 @@ IMPATIENT_MLFLOW = {
 class Tracker:
     """With no place to log to, it does nothing."""
 
-    def __init__(self, place: Place | None) -> None:
-        self._place = place
+    def __init__(self, place: Place | None, clock: Clock, silence: float = SILENCE_SECONDS) -> None:
+        self._place, self._clock, self._silence = place, clock, silence
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._started = time.monotonic()
+        self._latest = Reply(None, None, 0.0)
+        self._paces: deque[float] = deque(maxlen=9)
         self._unanswered = 0
+        self._under_way = False
+        self._active_at = time.monotonic()
         defaults = {
             name: value for name, value in (QUIET_MLFLOW | IMPATIENT_MLFLOW).items() if name not in os.environ
         }
@@ -49,65 +59,102 @@ class Tracker:
     ) -> None:
         facts = {"target": problem.target.name, "task": problem.target.task, "rows": len(problem.y)}
         facts |= {"columns": len(problem.schema.columns), "validation": problem.validation}
-        self._send("begin", self._place, key, problem.fingerprint, {**settings, **facts, "metric": metric})
+        self.open(key, problem.fingerprint, {**settings, **facts, "metric": metric}, trials)
+
+    def open(self, key: str, fingerprint: str, params: Mapping[str, Any], trials: Iterable[Trial]) -> None:
+        """Find or make the parent run, and log those of these trials that it lacks."""
+        self._under_way = self._child is not None
+        self._send("begin", self._place, key, fingerprint, params)
         for trial in trials:
-            self.log_trial(trial)
+            self._send("log_trial", trial)
 
     def log_trial(self, trial: Trial) -> None:
         self._send("log_trial", trial)
+        # Trials that come faster than the store takes them must not pile up past the deadline.
+        if self._unanswered > 1 and len(self._paces) > 2:
+            pace = statistics.median(self._paces)
+            if time.monotonic() + self._unanswered * pace + FINISH_SECONDS > self._clock.deadline:
+                self._listen(min(2 * pace, POLL_SECONDS))
 
     def finish(self, summary: Summary, model_file: Path) -> None:
-        """Log the results and the model, and say in the summary where they went, or why they did not."""
-        if not self._place:
-            return
-        self._send("finish", summary, model_file)
-        summary.run_id, fault = self._wait()
-        summary.tracking_uri = self._place.shown_uri
-        if fault:
+        """Log the results and the model, or warn that this could not be done."""
+        if fault := self.complete(summary, model_file):
             summary.warnings.append(
-                f"MLflow logging is incomplete: {fault}. Save the model, and `autoens log` can finish it."
+                f"MLflow logging to {summary.tracking_uri} is incomplete: {fault}. To finish it, "
+                "give the saved model or the run folder to `autoens log`."
             )
             warnings.warn(summary.warnings[-1], stacklevel=2)
 
+    def complete(self, summary: Summary, model_file: Path) -> str | None:
+        """Log all that is missing, say in the summary where it went, and return the fault if there is one."""
+        if not self._place:
+            return None
+        self._send("finish", summary, model_file)
+        fault = self._wait()
+        summary.run_id, summary.tracking_uri = self._latest.run_id, self._place.shown_uri
+        return fault
+
     def abandon(self, reason: BaseException) -> None:
-        if self._unanswered:
+        if self._under_way:
             self._send("fail", str(reason) or type(reason).__name__)
             self._wait()
 
     def close(self) -> None:
         if self._child:
             self._child.kill()
+        self._child, self._unanswered = None, 0
 
     def _send(self, method: str, *arguments: Any) -> None:
+        self._listen(0)
         if self._child:
             self._unanswered += 1
             self._child.send((method, arguments))
 
-    def _wait(self) -> tuple[str | None, str | None]:
-        """The parent run's id and the first fault. Each message has one reply."""
-        run_id = fault = None
+    def _listen(self, timeout: float) -> bool:
+        """Take in the replies so far. Returns whether the process is getting on, or only waits for the store."""
+        owed = self._unanswered
         with suppress(queue.Empty):
             while self._unanswered:
-                starting = 0 if run_id else self._started + START_UP_SECONDS - time.monotonic()
-                _, reply = self._replies.get(timeout=max(SILENCE_SECONDS, starting))
+                _, reply = self._replies.get(timeout=timeout if self._unanswered == owed else 0)
                 if reply is None:
-                    break
-                run_id, fault = reply[0], fault or reply[1]
-                self._unanswered -= 1
-        silent, self._unanswered = self._unanswered, 0
-        return run_id, fault or ("the store stopped answering" if silent else None)
+                    self._latest = self._latest._replace(fault="the tracking process ended")
+                    self.close()
+                else:
+                    self._latest, self._unanswered = Reply(*reply), self._unanswered - 1
+                    self._paces.append(self._latest.seconds)
+        # Importing MLflow or making a database can take long, but is not silence.
+        working = self._child is None or self._child.has_worked()
+        if working or not owed or self._unanswered < owed:
+            self._active_at = time.monotonic()
+        return working
+
+    def _wait(self) -> str | None:
+        """Wait for every reply, within reason, and return the fault that remains."""
+        self._under_way, overtime = False, 0.0
+        while self._unanswered:
+            if not self._listen(POLL_SECONDS) and time.monotonic() > self._clock.deadline:
+                overtime += POLL_SECONDS
+            if time.monotonic() - self._active_at > self._silence:
+                return self._latest.fault or "the store stopped answering"
+            if overtime > OVERTIME_SECONDS:
+                return "the store is too slow"
+        return self._latest.fault
 
 
 @contextmanager
-def tracker_for(settings: Settings) -> Iterator[Tracker]:
-    tracker = Tracker(_place_for(settings) if settings.tracking else None)
-    try:
-        yield tracker
-    except Exception as error:
-        tracker.abandon(error)
-        raise
-    finally:
-        tracker.close()
+def tracker_for(settings: Settings, clock: Clock) -> Iterator[Tracker]:
+    with closing(Tracker(_place_for(settings) if settings.tracking else None, clock)) as tracker:
+        try:
+            yield tracker
+        except Exception as error:
+            tracker.abandon(error)
+            raise
+
+
+def without_autologging() -> AbstractContextManager[Any]:
+    """With the user's autologging on, every fit in this process would make an MLflow run of its own."""
+    autologging = sys.modules.get("mlflow.utils.autologging_utils")
+    return autologging.disable_autologging() if autologging else nullcontext()
 
 
 def _place_for(settings: Settings) -> Place:

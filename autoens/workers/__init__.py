@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from autoens.fitting import Job, Result, Workload
+from autoens.plugin import Learner
 
 
 class Pool(Protocol):
     @property
     def size(self) -> int:
-        """How many jobs can run at once."""
+        """How many jobs can run at once. It is at least 1, and can change during a search."""
 
-    def load(self, workload: Workload) -> None:
-        """Give every worker the data, once."""
+    def load(self, workload: Workload, learners: Sequence[Learner] = ()) -> None:
+        """Give every worker the data, once, and refuse a worker that cannot run these learners."""
+
+    def affordable(self, job: Job) -> float:
+        """The share of the job's training rows that a worker has the memory for, from 0 to 1."""
 
     def submit(self, ticket: int, job: Job) -> None:
         """Start a job. Fewer than `size` must be running."""

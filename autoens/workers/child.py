@@ -6,7 +6,6 @@ It is a fresh interpreter and not a fork, so it needs no `__main__` guard and in
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
 import pickle
 import queue
@@ -18,13 +17,13 @@ from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 import cloudpickle
+import psutil
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 # glibc otherwise hands large arrays back to the system at once, and pays page faults for the next.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
-PR_SET_PDEATHSIG = 1
 
 
 class Child:
@@ -33,14 +32,20 @@ class Child:
     def __init__(
         self, module: str, inbox: queue.SimpleQueue[Any], env: Mapping[str, str] | None = None
     ) -> None:
-        search_path = {"PYTHONPATH": os.pathsep.join(entry or os.curdir for entry in sys.path)}
+        search_path = {"PYTHONPATH": os.pathsep.join(str(entry) or os.curdir for entry in sys.path)}
+        lifeline, self._lifeline = os.pipe()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**KEEP_FREED_MEMORY, **os.environ, **ONE_THREAD, **search_path, **(env or {})},
             start_new_session=True,  # Ctrl-C is for the parent to handle.
+            pass_fds=[lifeline] if sys.platform == "linux" else [],
         )
+        _kill_group_when_closed(lifeline, self.process.pid)
+        os.close(lifeline)
+        self._usage = psutil.Process(self.process.pid)
+        self._cpu_seconds = 0.0
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._read, args=(inbox,), daemon=True).start()
         threading.Thread(target=self._write, daemon=True).start()
@@ -49,13 +54,32 @@ class Child:
         """Never blocks, even if the child has stopped reading."""
         self._outbox.put(cloudpickle.dumps(message))
 
+    def private_bytes(self) -> int:
+        """The memory that it holds, apart from mapped files."""
+        try:
+            held = self._usage.memory_info()
+        except psutil.Error:
+            return 0
+        return held.rss - getattr(held, "shared", 0)
+
+    def has_worked(self, *, or_descendants: bool = False) -> bool:
+        """Whether it has used processor time since the last call."""
+        before = self._cpu_seconds
+        try:
+            family = [self._usage, *(self._usage.children(recursive=True) if or_descendants else ())]
+            self._cpu_seconds = sum(sum(process.cpu_times()[:2]) for process in family)
+        except psutil.Error:  # One of them has just ended.
+            return True
+        return self._cpu_seconds != before
+
     def kill(self) -> None:
-        if self.process.poll() is None:
-            with contextlib.suppress(ProcessLookupError):
+        if self.process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
                 # The whole group, so that processes which a learner started go too.
                 os.killpg(self.process.pid, signal.SIGKILL) if os.name == "posix" else self.process.kill()
-        self.process.wait()
-        self._outbox.put(b"")
+            self.process.wait()
+            os.close(self._lifeline)
+            self._outbox.put(b"")
 
     def _read(self, inbox: queue.SimpleQueue[Any]) -> None:
         assert self.process.stdout
@@ -72,11 +96,23 @@ class Child:
                 pipe.flush()
 
 
+def _kill_group_when_closed(pipe: int, group: int) -> None:
+    """Have the kernel kill a process group when the pipe's other end closes, as it does if we are killed.
+
+    This works even while native code holds the child's interpreter lock, which `_listen` needs.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
+        fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
+
+
 def connect_to_parent() -> tuple[Callable[[], Any], Callable[[object], None]]:
     """Called in the child: returns its `receive` and `send`."""
-    if sys.platform == "linux":
-        # This works even while native code holds the interpreter lock, which the thread below needs.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    # A service manager signals every process of a job, and the parent needs this one to end in good order.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # What a library prints must not end up among the messages.
@@ -96,4 +132,4 @@ def _listen(pipe: IO[bytes], messages: queue.SimpleQueue[bytes]) -> None:
         while True:
             messages.put(pickle.load(pipe))
     finally:
-        os._exit(0)
+        os.killpg(os.getpid(), signal.SIGKILL) if os.name == "posix" else os._exit(0)

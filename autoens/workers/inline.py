@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import sys
+from collections.abc import Sequence
 
 from autoens.fitting import Fitter, Job, Result, Workload
+from autoens.plugin import Learner
+from autoens.workers import memory
 
 
 class InlinePool:
@@ -14,18 +15,19 @@ class InlinePool:
     def __init__(self) -> None:
         self._waiting: dict[int, Job] = {}
 
-    def load(self, workload: Workload) -> None:
-        self._fitter = Fitter(workload)
+    def load(self, workload: Workload, learners: Sequence[Learner] = ()) -> None:
+        self._workload, self._memory = workload, memory.for_jobs()
+        self._fitter = Fitter(workload, self._memory)
+
+    def affordable(self, job: Job) -> float:
+        return memory.affordable(self._workload, job, self._memory)
 
     def submit(self, ticket: int, job: Job) -> None:
         self._waiting[ticket] = job
 
     def collect(self, timeout: float) -> list[tuple[int, Result]]:
         jobs, self._waiting = self._waiting, {}
-        # With the user's autologging on, every inner fit would make an MLflow run of its own.
-        autologging = sys.modules.get("mlflow.utils.autologging_utils")
-        with autologging.disable_autologging() if autologging else contextlib.nullcontext():
-            return [(ticket, self._fitter.run(job)) for ticket, job in jobs.items()]
+        return [(ticket, self._fitter.run(job)) for ticket, job in jobs.items()]
 
     def cancel(self, ticket: int) -> None:
         del self._waiting[ticket]

@@ -3,73 +3,147 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import queue
+import signal
+import threading
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import joblib
-
 from autoens.fitting import Job, Result, Workload
+from autoens.plugin import Learner
+from autoens.workers import memory, sharing
 from autoens.workers.child import Child
+
+WATCH_SECONDS = 0.05
+STALL_SECONDS = 60.0
+"""A job with no time limit counts as hung when it has used no processor time for this long."""
+
+
+@dataclass
+class Duty:
+    ticket: int
+    timed: bool
+    started: float = field(default_factory=time.monotonic)
+    checked: float = field(default_factory=time.monotonic)
+    verdict: str | None = None
+    """Why the watch ended the worker, if it did."""
 
 
 class ProcessPool:
     def __init__(self, size: int, scratch: Path) -> None:
         self.size = size
-        self._data = scratch / "workload.joblib"
+        self._data = scratch / "workload"
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._idle = [self._spawn() for _ in range(size)]
-        self._running: dict[Child, tuple[int, float]] = {}
+        self._running: dict[Child, Duty] = {}
+        self._lock, self._closed = threading.Lock(), threading.Event()
 
-    def load(self, workload: Workload) -> None:
-        joblib.dump(workload, self._data)
+    def load(self, workload: Workload, learners: Sequence[Learner] = ()) -> None:
+        sharing.write(workload, self._data)
+        self._workload, total = workload, memory.for_jobs()
+        self.size = min(self.size, memory.workers_that_fit(workload, total))
+        while len(self._idle) > self.size:
+            self._idle.pop().kill()
+        self.attach(self._data, total)
+
+    def attach(self, data: Path, total_memory: float) -> None:
+        """Work from data that is already written, in this many bytes for all workers together."""
+        self._data, self._memory = data, total_memory
         for worker in self._idle:
-            worker.send(self._data)
+            self._brief(worker)
+        # A thread, since memory can run out while the caller is busy scoring.
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def affordable(self, job: Job) -> float:
+        return memory.affordable(self._workload, job, self._memory / self.size)
 
     def submit(self, ticket: int, job: Job) -> None:
-        if not self._idle:
-            self._idle.append(self._spawn())
-            self._idle[0].send(self._data)
-        worker = self._idle.pop()
-        self._running[worker] = (ticket, time.monotonic())
-        worker.send(job)
+        worker = self._idle.pop() if self._idle else self._brief(self._spawn())
+        with self._lock:
+            self._running[worker] = Duty(ticket, math.isfinite(job.seconds))
+        try:
+            worker.send(job)
+        except Exception as error:  # Pickling can raise anything.
+            self._inbox.put((worker, Result(0.0, error=f"the learner cannot be sent to a worker: {error}")))
 
     def collect(self, timeout: float) -> list[tuple[int, Result]]:
         results: list[tuple[int, Result]] = []
         with contextlib.suppress(queue.Empty):
             while True:
                 worker, result = self._inbox.get(timeout=0 if results else timeout)
-                if worker in self._running:
-                    ticket, started = self._running.pop(worker)
-                    if result:
+                if duty := self._release(worker):
+                    if result and not duty.verdict:
                         self._idle.append(worker)
-                    results.append((ticket, result or _death_of(worker, time.monotonic() - started)))
+                    results.append((duty.ticket, result or _death_of(worker, duty)))
                 elif worker in self._idle:
                     self._idle.remove(worker)
                     worker.kill()
         return results
 
     def cancel(self, ticket: int) -> None:
-        (worker,) = (worker for worker, (held, _) in self._running.items() if held == ticket)
-        del self._running[worker]
+        (worker,) = (worker for worker, duty in self._running.items() if duty.ticket == ticket)
+        self._release(worker)
         worker.kill()
 
     def close(self) -> None:
-        for worker in (*self._idle, *self._running):
-            worker.kill()
-        self._idle, self._running = [], {}
+        self._closed.set()
+        with self._lock:
+            for worker in (*self._idle, *self._running):
+                worker.kill()
+            self._idle, self._running = [], {}
 
     def _spawn(self) -> Child:
         return Child("autoens.workers.serve", self._inbox)
 
+    def _brief(self, worker: Child) -> Child:
+        worker.send((self._data, self._memory / self.size))
+        return worker
 
-def _death_of(worker: Child, seconds: float) -> Result:
+    def _release(self, worker: Child) -> Duty | None:
+        """Take a worker out of the watch's reach."""
+        with self._lock:
+            return self._running.pop(worker, None)
+
+    def _watch(self) -> None:
+        while not self._closed.wait(WATCH_SECONDS):
+            with self._lock:
+                self._end_the_largest_if_short_of_memory()
+                self._end_the_stalled()
+
+    def _end_the_largest_if_short_of_memory(self) -> None:
+        held = {worker: worker.private_bytes() for worker in self._running}
+        largest, share = max(held, key=held.__getitem__, default=None), self._memory / self.size
+        if not largest or held[largest] <= share:
+            return
+        # A worker may use more than its share for as long as nobody else needs the room.
+        total = sum(held.values()) + sum(worker.private_bytes() for worker in list(self._idle))
+        if total > self._memory or memory.available() < 0.1 * self._memory:
+            sizes = f"{held[largest] / 1e6:,.0f} MB, and its share is {share / 1e6:,.0f} MB"
+            self._end(largest, f"out of memory: the worker took {sizes}")
+
+    def _end_the_stalled(self) -> None:
+        for worker, duty in self._running.items():
+            if not duty.timed and time.monotonic() - duty.checked > STALL_SECONDS:
+                duty.checked = time.monotonic()
+                if not worker.has_worked(or_descendants=True):
+                    self._end(worker, f"no answer, and no sign of work for {STALL_SECONDS:.0f} s")
+
+    def _end(self, worker: Child, verdict: str) -> None:
+        self._running[worker].verdict = verdict
+        worker.kill()
+
+
+def _death_of(worker: Child, duty: Duty) -> Result:
     worker.kill()
     code = worker.process.returncode
     cause = (
-        f"was ended by signal {-code}, perhaps for lack of memory"
+        f"was ended by signal {-code} ({signal.strsignal(-code)})"
         if code < 0
         else f"exited with status {code}"
     )
-    return Result(seconds, error=f"the worker {cause}")
+    hint = ", perhaps for lack of memory" if code == -9 else ""
+    return Result(time.monotonic() - duty.started, error=duty.verdict or f"the worker {cause}{hint}")

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import joblib
+from contextlib import suppress
+from pathlib import Path
 
 from autoens.fitting import Fitter, Result
+from autoens.workers import sharing
 from autoens.workers.child import connect_to_parent
 
 
 def main() -> None:
     receive, send = connect_to_parent()
-    fitter = Fitter(joblib.load(receive(), mmap_mode="r"))
+    with suppress(OSError):  # If Linux must kill for memory, it takes a worker and not the search.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    data, memory = receive()
+    fitter = Fitter(sharing.read(data), memory)
     while True:
         try:
             job = receive()
