@@ -1,10 +1,14 @@
+import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
+from typer.testing import CliRunner
 
 from autoens import InputError, SearchError
+from autoens.cli import app
 from autoens.compare import compare
 from autoens.registry import installed
 
@@ -76,3 +80,27 @@ def test_a_learner_that_always_fails_is_noted_and_the_others_go_on(table):
 def test_a_mistake_is_reported_before_any_search(table, learners, metrics, message):
     with pytest.raises(InputError, match=message):
         compare(*table, learners, metrics, on_learner=pytest.fail, **QUICK)
+
+
+@pytest.fixture
+def command(table, tmp_path):
+    X, y = table
+    pd.DataFrame(X, columns=list("abcd")).assign(label=y).to_csv(tmp_path / "train.csv", index=False)
+    quick = ["--target", "label", "--max-trials", "1", "--n-jobs", "0", "--no-tracking"]
+    return lambda *more: CliRunner().invoke(app, ["compare", str(tmp_path / "train.csv"), *quick, *more])
+
+
+def test_the_command_prints_the_same_figures_as_text_and_as_json(command):
+    arguments = ["--learners", f"{STUMP},naive_bayes", "--metrics", "roc_auc,f1"]
+    result, printed = json.loads(command(*arguments, "--json").stdout), command(*arguments)
+    assert result["normalised"]["naive_bayes"] == {"roc_auc": 1, "f1": 1}
+    assert result["intervals"]["f1"][STUMP]["low"] > 0
+    assert f"{result['scores'][STUMP]['roc_auc']:.4f}" in printed.stdout
+    assert "without naive_bayes" in printed.stdout
+    assert "Tuning naive_bayes" in printed.stderr
+
+
+def test_the_command_exits_with_2_on_a_wrong_metric(command):
+    result = command("--metrics", "acuracy")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "Did you mean 'accuracy'?" in result.stderr

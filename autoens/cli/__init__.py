@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from autoens.cli import evaluate, fit, inspect, plugins, predict, ui
+from autoens.cli import compare, evaluate, fit, inspect, plugins, predict, ui
 from autoens.cli.printing import tell
 from autoens.errors import AutoEnsError, InputError
 
@@ -44,6 +44,7 @@ app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
+app.command()(compare.compare)
 app.command()(plugins.plugins)
 app.command()(ui.ui)
 
