@@ -134,4 +134,10 @@ def space(trial: Trial, info: TableInfo) -> Params:
     }
 
 
-LEARNER = Learner("mlp_rprop", fit, space, randomised=True, opt_in=True, load=SmallNet.load)
+def cost(params: Params, info: TableInfo) -> float:
+    settings = read_settings(Settings, params)
+    per_row = settings.hidden * (1e-8 + 2e-10 * info.columns) + 3e-8 * info.outputs
+    return min(settings.epochs, 6 * settings.patience) * (3e-4 + info.rows * per_row)
+
+
+LEARNER = Learner("mlp_rprop", fit, space, cost=cost, randomised=True, opt_in=True, load=SmallNet.load)

@@ -127,8 +127,16 @@ def space(trial: Trial, info: TableInfo) -> Params:
     }
 
 
-def fit_stumps(params: Params, train: Rows, context: Context) -> BoostedTrees:
-    return fit({"learning_rate": 0.5, **params, "max_depth": 1}, train, context)
+def cost(params: Params, info: TableInfo) -> float:
+    settings = read_settings(Settings, params)
+    share = settings.max_features if isinstance(settings.max_features, float) else 1
+    per_tree = 1e-3 + 6e-8 * info.rows * (share * info.columns + 2) * settings.max_depth
+    rounds = params.get("boost_rounds") or 50 + 20 / settings.learning_rate
+    return rounds * per_tree * (info.outputs if info.task == "multiclass" else 1)
+
+
+def _for_stumps(params: Params) -> Params:
+    return {"learning_rate": 0.5, **params, "max_depth": 1}
 
 
 def stump_space(trial: Trial, info: TableInfo) -> Params:
@@ -148,6 +156,7 @@ LEARNER = Learner(
     ],
     view="ordinal",
     requires=("sklearn.ensemble",),
+    cost=cost,
     stages="boost_rounds",
     opt_in=True,
     load=BoostedTrees.load,
@@ -155,7 +164,8 @@ LEARNER = Learner(
 STUMPS = replace(
     LEARNER,
     name="boosted_stumps",
-    fit=fit_stumps,
+    fit=lambda params, train, context: fit(_for_stumps(params), train, context),
+    cost=lambda params, info: cost(_for_stumps(params), info),
     space=stump_space,
     openings=lambda info: [{"learning_rate": 0.5, "min_samples_leaf": 10, "max_features": 0.3}],
 )

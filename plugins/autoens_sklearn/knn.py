@@ -78,6 +78,7 @@ LEARNER = Learner(
     openings=lambda info: [OPENING],
     view="onehot",
     requires=("sklearn.neighbors",),
+    cost=lambda params, info: 3e-3 + 1e-10 * info.rows**2 * (info.columns + 20),
     weights=False,
     holds_rows=True,
     opt_in=True,

@@ -102,6 +102,7 @@ LEARNER = Learner(
     view="ordinal",
     tasks=CLASSIFICATION,
     requires=("sklearn.naive_bayes",),
+    cost=lambda params, info: 3e-3 + 5e-8 * info.rows * info.columns,
     opt_in=True,
     load=lambda state: NaiveBayes(**state),
 )

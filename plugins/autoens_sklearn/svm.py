@@ -146,6 +146,11 @@ def space(trial: Trial, info: TableInfo) -> Params:
     return params
 
 
+def cost(params: Params, info: TableInfo) -> float:
+    fits = 1 if info.task == "regression" else 2.3 * (1 if info.task == "binary" else info.outputs)
+    return fits * (3e-3 + 4e-10 * info.rows**2 * (info.columns + 20))
+
+
 def declines(info: TableInfo) -> str | None:
     return f"{info.rows:,} rows is above its limit of {MOST_ROWS:,}" if info.rows > MOST_ROWS else None
 
@@ -158,6 +163,7 @@ LEARNER = Learner(
     view="onehot",
     requires=("sklearn.svm",),
     declines=declines,
+    cost=cost,
     holds_rows=True,
     opt_in=True,
     load=SupportVectors.load,

@@ -132,6 +132,7 @@ LEARNER = Learner(
     view="text",
     requires=("torch",),
     declines=lambda info: None if info.texts else "the table has no text column",
+    cost=lambda params, info: 5e-4 * info.rows * params.get("epochs", 3 * PATIENCE),
     stages="epochs",
     randomised=True,
     opt_in=True,
