@@ -123,6 +123,8 @@ def _restore_member(state: State) -> Member:
 
 def _reference(kind: str, record: Learner | Combiner) -> State:
     """How to find the record again: by name if it is installed, and else by storing the record itself."""
+    if isinstance(record, registry.Wrapped):
+        return {"wrapper": record.wrapper, "base": _reference(kind, record.base)}
     if record.load == SklearnModel.load:
         return {"sklearn": record.name}
     try:
@@ -134,6 +136,9 @@ def _reference(kind: str, record: Learner | Combiner) -> State:
 
 
 def _record(kind: str, reference: State) -> Any:
+    if "wrapper" in reference:
+        wrapper = registry.installed().get("wrapper", reference["wrapper"])
+        return registry.Wrapped.of(wrapper, _record(kind, reference["base"]))
     if "sklearn" in reference:
         return from_sklearn(reference["sklearn"], classifier="sklearn.base:BaseEstimator")
     return reference.get("record") or registry.installed().resolve(kind, reference["name"])

@@ -30,6 +30,19 @@ class Entry:
         return missing_requirement(self.record) if self.kind == "learner" else None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Wrapped(Learner):
+    """A wrapped learner that knows its parts, so that a model file can name a base that is not installed."""
+
+    wrapper: str
+    base: Learner
+
+    @classmethod
+    def of(cls, wrapper: Wrapper, base: Learner) -> Wrapped:
+        named = replace(wrapper.wrap(base), name=f"{wrapper.name}({base.name})")
+        return cls(**vars(named), wrapper=wrapper.name, base=base)
+
+
 def missing_requirement(learner: Learner) -> str | None:
     packages = sorted({module.partition(".")[0] for module in learner.requires})
     missing = [package for package in packages if importlib.util.find_spec(package) is None]

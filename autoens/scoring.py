@@ -35,7 +35,8 @@ class Scorer:
                 other.name for other in registry.installed().all("metric") if target.task in other.tasks
             ]
             raise InputError(
-                f"Metric '{metric.name}' does not apply to a {target.task} target. Choose from: {', '.join(usable)}."
+                f"Metric '{metric.name}' does not apply to a {target.task} target. "
+                f"Choose from: {', '.join(usable)}."
             )
         return cls(metric, target)
 

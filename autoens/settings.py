@@ -6,7 +6,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +66,10 @@ class Settings:
         """The settings as they can be shown and stored. Python objects go by their names."""
         # A tracking URI can hold a password, and the paths mean nothing on another machine.
         private = ("tracking_uri", "scheduler", "run_dir")
-        return {
-            field.name: _plain(getattr(self, field.name))
-            for field in fields(self)
-            if field.name not in private
-        }
+        shown = {name: value for name, value in vars(self).items() if name not in private}
+        if isinstance(self.cv, list | tuple):
+            shown["cv"] = {OBJECT: f"{len(self.cv)} given folds"}
+        return _plain(shown)
 
     @classmethod
     def restorable(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,9 +119,7 @@ def automatic_wrappings(learners: Sequence[Learner]) -> dict[str, list[Learner]]
     """For each learner that has no stages, the forms with stages that the search may try unasked."""
     wrappers = [wrapper for wrapper in registry.installed().all("wrapper") if wrapper.automatic]
     return {
-        learner.name: [
-            replace(wrapper.wrap(learner), name=f"{wrapper.name}({learner.name})") for wrapper in wrappers
-        ]
+        learner.name: [registry.Wrapped.of(wrapper, learner) for wrapper in wrappers]
         for learner in learners
         if not learner.stages
     }
@@ -178,8 +175,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
-    # A list of lists is the rows of each fold, which can be long.
-    if isinstance(value, list | tuple) and any(isinstance(item, str | Learner | Combiner) for item in value):
+    if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     function = getattr(value, "_score_func", value)
     return {OBJECT: str(getattr(value, "name", None) or getattr(function, "__name__", type(value).__name__))}

@@ -78,7 +78,7 @@ def fit(
     aim = Target.infer(training.sample.y, task, positive)
     if aim.guessed:
         tell(text.guess(aim))
-    untouched = test and _read_test(test, train, training, aim, roles)
+    untouched = _read_test(test, train, training, aim, roles, metric) if test else None
 
     model = (AutoEnsRegressor if aim.task == "regression" else AutoEnsClassifier)(
         USUAL_SECONDS if time_budget is None and max_trials is None else time_budget,
@@ -112,21 +112,25 @@ def fit(
     print(f"Saved {output}")
 
 
-def _read_test(test: Path, train: Path, training: Labelled, aim: Target, roles: dict[str, str]) -> Labelled:
+def _read_test(
+    test: Path, train: Path, training: Labelled, aim: Target, roles: dict[str, str], metric: str | None
+) -> Labelled:
     """The test rows, tried against the training table's rules so that a mistake costs no search."""
     from autoens.cli.labelled import Labelled
     from autoens.data.files import read_table
     from autoens.data.schema import Schema
     from autoens.evaluation import Truth
+    from autoens.scoring import Scorer
 
     if test.exists() and test.samefile(train):
         raise InputError("--test names the training file, whose score would be too good. Give other rows.")
-    schema = Schema.infer(training.sample.X, roles)
+    schema, scorer = Schema.infer(training.sample.X, roles), Scorer.resolve(metric, aim)
     frame = read_table(test, needs=[training.columns.target, *schema.used])
     untouched = Labelled.of(frame, test, training.columns.for_scoring(frame), aim.task)
     try:
         schema.encode(untouched.sample.X)
-        Truth.of(untouched.sample, aim)
+        truth = Truth.of(untouched.sample, aim)
+        scorer.check(truth.y, truth.weights)
     except InputError as error:
         raise InputError(f"In {test.name}: {error}") from error
     return untouched

@@ -15,6 +15,11 @@ from autoens.errors import InputError
 from autoens.tracking.place import QUIET_MLFLOW, Place
 
 HOST = "127.0.0.1"
+LEAN_SERVER = {
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "PYTHONSAFEPATH": "1",  # A script in the working directory must not stand in for a library.
+    "PYTHONWARNINGS": "ignore",
+}
 
 
 def ui(
@@ -29,8 +34,8 @@ def ui(
         raise InputError(f"There are no runs at {place.database}. Run autoens fit, or give --tracking-uri.")
     _check_free(port)
     tell(f"MLflow is starting at http://{HOST}:{port}. Ctrl-C stops it.")
+    environment = QUIET_MLFLOW | LEAN_SERVER | dict(os.environ)
     # The URI can hold a password, so it stays out of the process list.
-    environment = QUIET_MLFLOW | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"} | dict(os.environ)
     environment["MLFLOW_BACKEND_STORE_URI"] = place.uri
     arguments = ["-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
     os.execve(sys.executable, [sys.executable, *arguments], environment)
