@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 Status = Literal["complete", "pruned", "failed", "stopped"]
 RECIPE = "recipe"
@@ -51,6 +52,10 @@ class RecipeMember:
     stages: int | None
     """The bag count and boost rounds, as the learner's own fits and stages."""
 
+    @property
+    def name(self) -> str:
+        return f"{self.learner} #{self.trial}"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -78,6 +83,64 @@ class CurvePoint:
     """On a bag count curve, the mean score of the bag's members."""
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What the model predicts, and from what."""
+
+    target: str
+    task: str
+    roles: dict[str, int]
+    """How many columns have each role."""
+    positive: str | None
+    threshold: float | None
+
+
+class Points(TypedDict):
+    x: list[float]
+    y: list[float]
+
+
+class Grid(TypedDict):
+    x: list[Any]
+    y: list[Any]
+    z: list[list[float]]
+    """A row for each of `y`."""
+
+
+class ClassCurves(TypedDict):
+    """One class against the rest."""
+
+    label: str
+    prevalence: float
+    auc: float
+    roc: Points
+    precision_recall: Points
+    lift: Points
+    calibration: Points
+
+
+class Residuals(TypedDict):
+    density: Grid
+    """Rows by predicted (x) and actual (y) value."""
+    low: Points
+    median: Points
+    high: Points
+    """The 5%, 50% and 95% points of actual less predicted, against the prediction."""
+    histogram: Points
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """Aggregates of the out-of-fold predictions, with rows counted by their weights."""
+
+    diversity: Grid
+    """The correlations of the members' errors."""
+    classes: list[ClassCurves] = field(default_factory=list)
+    confusion: Grid | None = None
+    """Rows by predicted (x) and actual (y) class."""
+    residuals: Residuals | None = None
+
+
 @dataclass
 class Summary:
     key: str
@@ -101,9 +164,19 @@ class Summary:
     """Time that workers spent training and predicting."""
     run_id: str | None = None
     tracking_uri: str | None = None
+    subject: Subject | None = None
+    diagnostics: Diagnostics | None = None
 
     def trial(self, number: int) -> Trial:
         return next(trial for trial in self.trials if trial.number == number)
+
+    def ranked_trials(self) -> list[Trial]:
+        """The best finished ones first."""
+        sign = -1 if self.direction == "maximize" else 1
+        return sorted(
+            self.trials,
+            key=lambda trial: (trial.status != "complete", math.inf if trial.score is None or math.isnan(trial.score) else sign * trial.score),
+        )
 
     def leaderboard(self) -> Any:
         """A data frame with a row for each trial, the best finished ones first."""
@@ -113,13 +186,10 @@ class Summary:
         columns = ["learner", "score", "status", "seconds", "params", "fold_scores", "note"]
         board = pd.DataFrame(
             {"trial": trial.number, **{name: getattr(trial, name) for name in columns}}
-            for trial in self.trials
+            for trial in self.ranked_trials()
         )
         board.insert(3, "weight", board["trial"].map(weights).fillna(0.0))
-        board = board.sort_values("score", ascending=self.direction == "minimize", kind="stable")
-        return board.sort_values(
-            "status", key=lambda status: status != "complete", kind="stable", ignore_index=True
-        )
+        return board
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -131,5 +201,7 @@ class Summary:
             "recipe": Recipe(**fields["recipe"] | {"members": members}),
             "trials": [Trial(**trial) for trial in fields["trials"]],
             "curves": [CurvePoint(**point) for point in fields["curves"]],
+            "subject": fields.get("subject") and Subject(**fields["subject"]),
+            "diagnostics": fields.get("diagnostics") and Diagnostics(**fields["diagnostics"]),
         }
         return cls(**fields | nested)

@@ -74,7 +74,7 @@ class Schema:
         """Apply the rules to any kind of table, or to one record."""
         if isinstance(data, list) and len(data) == 1 and isinstance(data[0], Mapping):
             data = data[0]
-        if isinstance(data, Mapping) and is_record(data):
+        if isinstance(data, Mapping) and not hasattr(data, "toarray") and is_record(data):
             return self._encode_row(self._cells_of_record(data))
         table = as_frame_or_array(data)
         if isinstance(table, np.ndarray):

@@ -15,6 +15,7 @@ from autoens.plugin import Rows
 from autoens.search.ledger import Ledger
 from autoens.search.library import Candidate, Library, Pick
 from autoens.search.recipes import Design, RecipeStudy
+from autoens.search.refits import Refits
 from autoens.store import Fit
 from autoens.summary import CurvePoint, Recipe, RecipeMember
 
@@ -22,8 +23,8 @@ from autoens.summary import CurvePoint, Recipe, RecipeMember
 class Assembly:
     """A design with its blend fitted on all scored rows."""
 
-    def __init__(self, study: RecipeStudy, design: Design) -> None:
-        self.design, self._ledger = design, study.ledger
+    def __init__(self, study: RecipeStudy, design: Design, refits: Refits) -> None:
+        self.design, self._ledger, self._refits = design, study.ledger, refits
         offered = design.picks(study.shortlist)
         oof = np.stack([pick.oof_at() for pick in offered])
         self._blend, self._tilt = study.fit(design, oof)
@@ -35,7 +36,7 @@ class Assembly:
 
     def ensemble(self, views: Views) -> Ensemble:
         problem = self._ledger.problem
-        members = [_member(pick, self._ledger) for pick in self.picks]
+        members = [_member(pick, self._refits.fits_of(pick), self._ledger) for pick in self.picks]
         views = views.only(member.learner.view for member in members)
         return Ensemble(
             problem.schema,
@@ -58,7 +59,7 @@ class Assembly:
                 bag_count=pick.bag_count,
                 boost_rounds=pick.boost_rounds,
                 score=self._ledger.library.score(pick.oof_at()),
-                refit=all(fit.refit for fit in fits_of(pick)),
+                refit=any(fit.refit for fit in self._refits.fits_of(pick)),
                 replicas=pick.replicas,
                 stages=pick.candidate.stage_count(pick.stage) if pick.candidate.learner.stages else None,
             )
@@ -77,16 +78,9 @@ class Assembly:
         )
 
 
-def fits_of(pick: Pick) -> list[Fit]:
-    """For each replica, its refit if it has one, and else its fold models."""
-    return [
-        pick.candidate.refits.get(replica, pick.candidate.fits[replica]) for replica in range(pick.replicas)
-    ]
-
-
-def _member(pick: Pick, ledger: Ledger) -> Member:
+def _member(pick: Pick, fits: Sequence[Fit], ledger: Ledger) -> Member:
     candidate, models, shares = pick.candidate, [], []
-    for fit in fits_of(pick):
+    for fit in fits:
         stored = ledger.store.models(fit)
         if ledger.problem.layout.times is not None:
             stored = stored[-1:]  # The last fold trained on all that the others did, and more.
@@ -94,7 +88,7 @@ def _member(pick: Pick, ledger: Ledger) -> Member:
         for content in stored:
             model: Any = candidate.learner.restore(archive.unpack(content))
             models.append(model.prefix(min(count, model.stages)) if candidate.learner.stages else model)
-            shares.append(1 / (pick.replicas * len(stored)))
+            shares.append(1 / (len(fits) * len(stored)))
     return Member(candidate.learner, models, shares)
 
 

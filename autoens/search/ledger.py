@@ -145,7 +145,7 @@ class Ledger:
         ):
             if excess > 0 and candidate not in self.library.blend and not candidate.spoken_for:
                 excess -= _bytes_of(candidates.pop(candidate.trial.number))
-                for fit in (*candidate.refits.values(), *candidate.fits):
+                for fit in (*candidate.refits.values(), *reversed(candidate.fits)):
                     self.store.discard(fit)
 
 

@@ -18,7 +18,7 @@ from autoens.search.runner import Attempt, Runner
 from autoens.search.tuner import Plan, Tuner
 from autoens.summary import RECIPE, Trial
 
-TRIAL_SHARE = 0.1
+TRIAL_SHARE = 0.08
 """The share of all the cores' time that one new trial is allowed."""
 UNTIMED_FIT_SECONDS = 2.0
 GROW_FROM = 0.5
@@ -63,11 +63,7 @@ class MemberSearch:
 
     def propose(self, ends_by: float) -> Attempt | None:
         """The most useful attempt that can end in time, if there is one."""
-        if self.max_trials is None:
-            late = self.clock.elapsed > GROW_FROM * self.clock.budget
-        else:
-            late = self.trials_started >= self.max_trials - self.max_trials // 6
-            late |= self.clock.elapsed > GROW_FROM * self.clock.budget
+        late = self.clock.elapsed > GROW_FROM * self.clock.budget or self._trials_left <= (self.max_trials or 0) // 6
         first, second = (self._grow, self._explore) if late else (self._explore, self._grow)
         return first(ends_by) or second(ends_by)
 
@@ -76,9 +72,8 @@ class MemberSearch:
         job, tuner = attempt.job, self.tuners[attempt.job.learner.name]
         if attempt.is_refit:
             return
-        seconds = (
-            attempt.seconds if self.clock.timed else self._cost(tuner.seconds_for(job.params, job.fraction))
-        )
+        declared = self._cost(tuner.seconds_for(job.params, job.fraction))
+        seconds = attempt.seconds + self._least_charge if self.clock.timed else declared
         if self.clock.timed and attempt.status != "failed" and attempt.results:
             tuner.measure(job.params, job.fraction, attempt.expected)
         if job.replica == 0:
@@ -88,10 +83,7 @@ class MemberSearch:
 
     def attempt(self, trial: Trial, plan: Plan, ends_by: float, replica: int = 0) -> Attempt:
         learner = self.tuners[trial.learner].learner
-        seed = int(
-            np.random.SeedSequence([self.ledger.problem.seed, trial.number, replica]).generate_state(1)[0]
-            >> 2
-        )
+        seed = int(np.random.default_rng([self.ledger.problem.seed, trial.number, replica]).integers(2**30))
         seconds = max(2.5 * plan.seconds, self._allowance()) if self.clock.timed else math.inf
         stages = learner.fixed.get(learner.stages) if learner.stages else None
         job = Job(
@@ -106,33 +98,33 @@ class MemberSearch:
         allowance = min(self._allowance(), self._room(ends_by))
         tuners = [self.tuners[learner.name] for learner in self.learners]
         for tuner in sorted(tuners, key=lambda tuner: self._lead(tuner, allowance)):
-            if not (
-                self._fits_in(tuner.plan(tuner.peek() or {}, allowance), ends_by)
-                and (proposal := tuner.propose())
-            ):
+            affordable = self._fits_in(tuner.first_plan(tuner.peek() or {}, allowance), ends_by)
+            if not (proposal := affordable and tuner.propose()):
                 continue
-            plan = tuner.plan(proposal.params, allowance)
+            plan = tuner.first_plan(proposal.params, allowance)
             if self._fits_in(plan, ends_by):
                 attempt = self._new_trial(tuner, plan, ends_by)
                 tuner.take(attempt.trial)
                 if proposal.asked:
-                    attempt.heat = 1 if len(self.ledger.problem.folds[0].valid) >= HEAT_ROWS else 2
+                    attempt.heat = 1 if len(self.ledger.problem.folds[0].valid) >= HEAT_ROWS else min(2, self.folds)
                     attempt.race = self._race
                 elif not tuner.spent and not tuner.learner.cost:
                     attempt.heat = 1  # A stranger may hang, so it starts on one worker only.
                 return attempt
         return None
 
-    def _lead(self, tuner: Tuner, allowance: float) -> float:
+    def _lead(self, tuner: Tuner, allowance: float) -> tuple[bool, float]:
         """The time that a learner will have had after its next trial, over its claim on time."""
         name = tuner.learner.name
         under_way = [attempt for attempt in self.runner.attempts if attempt.trial.learner == name]
         time_used = tuner.spent + sum(self._cost(attempt.expected) for attempt in under_way)
-        time_used += self._cost(tuner.plan(tuner.peek() or {}, allowance).seconds)
+        time_used += self._cost(max(tuner.first_plan(tuner.peek() or {}, allowance).seconds, allowance / 5))
         weight = sum(weight for member, weight in self.library.blend.items() if member.learner.name == name)
         gains = sum(other.recent_gain for other in self.tuners.values())
-        evidence = weight + (0.3 * tuner.recent_gain / gains if gains else 0) if tuner.spent else 0.5
-        return time_used / ((0.1 + evidence) * tuner.learner.priority(tuner.info))
+        evidence = min(weight, 0.7) + (0.3 * tuner.recent_gain / gains if gains else 0) if tuner.spent else 0.5
+        # Where trials are counted, each learner has one before any has two.
+        had_a_turn = self.max_trials is not None and bool(tuner.spent or under_way)
+        return had_a_turn, time_used / ((0.1 + evidence) * tuner.learner.priority(tuner.info))
 
     def _grow(self, ends_by: float) -> Attempt | None:
         for key, candidate, tuner, plan in self._growth(ends_by):
@@ -214,7 +206,12 @@ class MemberSearch:
         return math.inf if self.max_trials is None else self.max_trials - self.trials_started
 
     def _cost(self, fit_seconds: float) -> float:
-        return self.folds * (fit_seconds + 0.02)  # Scoring, storing and logging a trial take time too.
+        return self.folds * fit_seconds + self._least_charge
+
+    @property
+    def _least_charge(self) -> float:
+        """A trial costs more than its fits, and a learner's quickness must not let it flood the search."""
+        return 0.15 + 0.05 * self.folds * self._allowance()
 
     def _allowance(self) -> float:
         """Seconds for one fit of a new trial."""

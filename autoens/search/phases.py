@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from autoens.errors import SearchError
 from autoens.plugin import Combiner
-from autoens.search.assembly import Assembly, fits_of
+from autoens.search.assembly import Assembly
 from autoens.search.library import Pick
 from autoens.search.members import MemberSearch
 from autoens.search.recipes import RecipeStudy
@@ -61,7 +61,7 @@ class Phases:
         )
         started = time.monotonic()
         ends_by = min(max(self._wrap_up_at(), started), started + 4 * self._recipe_seconds)
-        for done in range(min(trials, MOST_RECIPE_TRIALS)):
+        for done in range(min(trials, MOST_RECIPE_TRIALS, int(10 + min(self.clock.budget, 1e6) / 3))):
             # The estimate and the final blend that follow cost about three trials.
             reserve = 3 * (time.monotonic() - started) / max(done, 1)
             if (done >= 3 and study.verdicts) and (
@@ -71,7 +71,7 @@ class Phases:
             self._keep_busy(lambda: self._next_refit(likely))
             study.step()
             self.tick("recipes")
-        assembly = Assembly(study, study.winner())
+        assembly = Assembly(study, study.winner(), self.refits)
         chosen = {pick.candidate.trial.number for pick in assembly.picks}
         self._finish(self.runner.stop("not needed", lambda attempt: attempt.trial.number not in chosen))
         self._keep_busy(lambda: self._next_refit(assembly.picks))
@@ -81,6 +81,8 @@ class Phases:
 
     def _search_against_the_clock(self) -> None:
         def propose() -> Attempt | None:
+            if self.clock.spent and self.library.candidates:
+                return None
             if attempt := self.members.propose(self._search_ends_at()):
                 # Estimates are rough, and a little overrun is better than a lost trial.
                 attempt.ends_by = min(attempt.ends_by + self._recipe_seconds / 2, self._wrap_up_at())
@@ -185,7 +187,7 @@ class Phases:
         candidate = pick.candidate
         share = candidate.stage_count(pick.stage) / max(candidate.fits[0].lengths)
         models = (
-            pick.replicas if self.refits.helps(candidate) else sum(len(fit.lengths) for fit in fits_of(pick))
+            pick.replicas if self.refits.helps(candidate) else sum(len(fit.lengths) for fit in self.refits.fits_of(pick))
         )
         return models * share * (candidate.fits[0].batch_seconds if self.clock.timed else 1.0)
 

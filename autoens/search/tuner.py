@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import statistics
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from autoens.plugin import Learner, Params, TableInfo
 from autoens.search.studies import add_finished, new_study, suggestions_of
 from autoens.summary import Trial
 
-RANDOM_TRIALS = 4
+RANDOM_TRIALS = 2
 FAILURES_IN_A_ROW = 3
 LEAST_SAMPLE_ROWS = 5_000
 OVERSPEND = 2.5
@@ -104,9 +105,14 @@ class Tuner:
         elif trial.suggested:
             add_finished(self.study, trial.suggested, state, value)
 
-    def plan(self, params: Params, allowance: float) -> Plan:
+    def first_plan(self, params: Params, allowance: float) -> Plan:
+        """The dearest third of the efforts gains little, so it is kept for members that have proved useful."""
+        return self.plan(params, allowance, rungs=math.ceil(2 / 3 * len(self.learner.efforts)))
+
+    def plan(self, params: Params, allowance: float, rungs: int | None = None) -> Plan:
         """The most thorough way to fit `params` in about `allowance` seconds."""
-        ladder = [{**params, **effort, **self.learner.fixed} for effort in self.learner.efforts or [{}]]
+        efforts = self.learner.efforts[:rungs] or [{}]
+        ladder = [{**params, **effort, **self.learner.fixed} for effort in efforts]
         chosen = next((rung for rung in reversed(ladder) if self.seconds_for(rung) <= allowance), ladder[0])
         seconds, fraction = self.seconds_for(chosen), 1.0
         if seconds > OVERSPEND * allowance:

@@ -1,29 +1,32 @@
-"""Writes a run to MLflow: a parent run, a child run for each trial, and the model. Doing so twice adds nothing."""
+"""Writes a run to MLflow: a parent run, a child run for each trial, and the model. Twice adds nothing."""
 
 from __future__ import annotations
 
-import importlib.metadata
+import hashlib
 import json
 import re
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import mlflow
-from mlflow.entities import LoggedModelOutput, Metric, Param, Run, RunTag
+from mlflow.entities import LoggedModel, LoggedModelOutput, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
-from mlflow.types import ParamSchema, ParamSpec
 
-from autoens.summary import Summary, Trial
-from autoens.tracking import database
+from autoens.report.page import Report
+from autoens.summary import RECIPE, Summary, Trial
+from autoens.tracking import database, packaging
 from autoens.tracking.place import Place
 
 RUN_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "stopped": "KILLED", "failed": "FAILED"}
 PARENT = "mlflow.parentRunId"
+RESULT = "autoens.result"
+# Without this, MLflow's pages open an experiment at its traces, and not at its runs.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 class Mirror:
@@ -46,6 +49,7 @@ class Mirror:
             self._experiment, tags=tags, run_name=f"{params['target']} by {params['metric']}"
         )
         self.run_id, self._key = parent.info.run_id, key
+        self._result, self._register_as = parent.data.tags.get(RESULT), params.get("register_as")
         # MLflow refuses a second value for a parameter, so what a later session changes becomes a tag.
         new = {param.key: param for param in _params(params)}
         changed = [
@@ -69,9 +73,8 @@ class Mirror:
         }
         tags |= {"note": trial.note[:4000]} if trial.note else {}
         started = int((time.time() - trial.seconds) * 1000)
-        name = f"{trial.number:03} {trial.learner}"[:200]
         run = self._children.get(trial.number) or self._client.create_run(
-            self._experiment, started, tags, name
+            self._experiment, started, tags, _run_name(trial)
         )
         self._children[trial.number] = run
         metrics = _metrics({self._metric: trial.score, "score": trial.score, "seconds": trial.seconds})
@@ -84,17 +87,11 @@ class Mirror:
         assert self.run_id
         for trial in summary.trials:
             self.log_trial(trial)
-        results = {self._metric: summary.score, "score": summary.score, "seconds": summary.seconds}
-        results |= {
-            "baseline_score": summary.baseline_score,
-            "best_single_score": summary.trial(summary.best_single).score,
-        }
-        self._client.log_batch(self.run_id, _metrics(results) + list(_best_over_time(summary)))
-        self._client.log_text(self.run_id, summary.leaderboard().to_csv(index=False), "leaderboard.csv")
-        self._client.log_text(
-            self.run_id, json.dumps(asdict(summary.recipe), indent=2, default=repr), "recipe.json"
-        )
-        self._log_model(model_file)
+        # A run that goes on in its folder ends again, with more trials and another model.
+        result = hashlib.sha256(f"{len(summary.trials)} {summary.score} {summary.recipe}".encode()).hexdigest()[:16]
+        if result != self._result:
+            self._log_results(summary, model_file, result)
+            self._result = result
         self._client.set_terminated(self.run_id)
 
     def fail(self, reason: str) -> None:
@@ -102,23 +99,48 @@ class Mirror:
         self._client.set_tag(self.run_id, "note", reason[:4000])
         self._client.set_terminated(self.run_id, "FAILED")
 
-    def _log_model(self, model_file: Path) -> None:
+    def _log_results(self, summary: Summary, model_file: Path, result: str) -> None:
         assert self.run_id
-        logged = self._client.create_logged_model(self._experiment, "ensemble", source_run_id=self.run_id)
+        model = self._log_model(model_file, result)
         with tempfile.TemporaryDirectory() as scratch:
-            folder = str(Path(scratch, "model"))
-            mlflow.pyfunc.save_model(
-                folder,
-                loader_module="autoens.tracking.pyfunc",
-                data_path=str(model_file),
-                mlflow_model=mlflow.models.Model(run_id=self.run_id, model_id=logged.model_id),
-                signature=ModelSignature(params=ParamSchema([ParamSpec("probabilities", "boolean", False)])),
-                pip_requirements=[f"autoens=={importlib.metadata.version('autoens')}"],
-            )
-            self._client.log_model_artifacts(logged.model_id, folder)
-        self._client.finalize_logged_model(logged.model_id, "READY")
-        self._client.log_outputs(self.run_id, [LoggedModelOutput(logged.model_id, step=0)])
-        self._client.set_tag(self.run_id, "model_uri", logged.model_uri)
+            for name, text in _documents(replace(summary, run_id=self.run_id)):
+                Path(scratch, name).write_text(text, encoding="utf-8")
+            self._client.log_artifacts(self.run_id, scratch)
+        tags = {RESULT: result, "model_uri": model.model_uri, "recipe": _recipe_line(summary)}
+        if self._register_as:
+            tags["registered_as"] = self._register(model, self._register_as)
+        others = {
+            "score": summary.score,
+            "seconds": summary.seconds,
+            "baseline_score": summary.baseline_score,
+            "best_single_score": summary.trial(summary.best_single).score,
+        }
+        metrics = _metrics({self._metric: summary.score}, model_id=model.model_id) + _metrics(others)
+        metrics += _best_over_time(summary)
+        self._client.log_batch(self.run_id, metrics, tags=[RunTag(*tag) for tag in tags.items()])
+
+    def _log_model(self, model_file: Path, result: str) -> LoggedModel:
+        """An attempt that a fault cut short is taken up again."""
+        assert self.run_id
+        tags = {RESULT: f"{self._key}-{result}"}
+        begun = self._client.search_logged_models([self._experiment], f"tags.`{RESULT}` = '{tags[RESULT]}'")
+        model = (begun or [self._client.create_logged_model(self._experiment, "ensemble", self.run_id, tags)])[0]
+        if model.status != "READY":
+            with tempfile.TemporaryDirectory() as scratch:
+                packaging.save_model(model_file, Path(scratch, "model"), self.run_id, model.model_id)
+                self._client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
+            self._client.log_outputs(self.run_id, [LoggedModelOutput(model.model_id, step=0)])
+            self._client.finalize_logged_model(model.model_id, "READY")
+        return model
+
+    def _register(self, model: LoggedModel, name: str) -> str:
+        with _unless_it_exists():
+            self._client.create_registered_model(name)
+        earlier = self._client.search_model_versions(f"run_id = '{self.run_id}'")
+        version = next(
+            (one for one in earlier if (one.name, one.source) == (name, model.model_uri)), None
+        ) or self._client.create_model_version(name, model.model_uri, self.run_id, model_id=model.model_id)
+        return f"models:/{name}/{version.version}"
 
     def _experiment_id(self, place: Place) -> str:
         if place.under_run:
@@ -130,11 +152,8 @@ class Mirror:
                 if place.database
                 else None
             )
-            try:
-                return self._client.create_experiment(place.experiment, artifacts)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":  # Another search got there first.
-                    raise
+            with _unless_it_exists():  # Another search may get there first.
+                return self._client.create_experiment(place.experiment, artifacts, EXPERIMENT_TAGS)
         experiment = self._client.get_experiment_by_name(place.experiment)
         assert experiment
         if experiment.lifecycle_stage == "deleted":
@@ -151,6 +170,35 @@ class Mirror:
             yield from page
 
 
+@contextmanager
+def _unless_it_exists() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+
+
+def _run_name(trial: Trial) -> str:
+    """The number comes first, so that names sort in the order of the trials."""
+    name = f"{trial.number:03} {trial.learner}"
+    if trial.learner == RECIPE and trial.params:
+        name += f": {trial.params['combiner']} of {len(trial.params['members'])}"
+    return name[:200]
+
+
+def _recipe_line(summary: Summary) -> str:
+    members = " + ".join(f"{member.weight:.2f} {member.name}" for member in summary.recipe.members)
+    return f"{summary.recipe.combiner}: {members}"[:4000]
+
+
+def _documents(summary: Summary) -> Iterator[tuple[str, str]]:
+    yield "leaderboard.csv", summary.leaderboard().to_csv(index=False)
+    yield "recipe.json", json.dumps(asdict(summary.recipe), indent=2, default=repr)
+    if summary.subject:
+        yield "report.html", Report.of(summary).html
+
+
 def _best_over_time(summary: Summary) -> Iterator[Metric]:
     """The best blend's score, with milliseconds since the start as the step."""
     for trial in summary.trials:
@@ -165,6 +213,6 @@ def _params(values: Mapping[str, Any]) -> list[Param]:
     return list({_key(name): Param(_key(name), str(value)[:6000]) for name, value in values.items()}.values())
 
 
-def _metrics(values: Mapping[str, float | None], step: int = 0) -> list[Metric]:
+def _metrics(values: Mapping[str, float | None], step: int = 0, model_id: str | None = None) -> list[Metric]:
     now = int(time.time() * 1000)
-    return [Metric(name, value, now, step) for name, value in values.items() if value is not None]
+    return [Metric(name, value, now, step, model_id) for name, value in values.items() if value is not None]

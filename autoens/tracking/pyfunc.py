@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from autoens import persist
 from autoens.ensemble import Ensemble
 
@@ -17,11 +15,12 @@ class ServedEnsemble:
     ensemble: Ensemble
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        classes = self.ensemble.target.classes
-        if classes is None or not (params and params.get("probabilities")):
-            return self.ensemble.predict(model_input)
-        outputs = self.ensemble.outputs(self.ensemble.schema.encode(model_input))
-        return pd.DataFrame(outputs, columns=[f"proba_{label}" for label in classes])
+        ensemble, params = self.ensemble, params or {}
+        if not any(params.values()):
+            return ensemble.predict(model_input)
+        table = ensemble.schema.encode(model_input)
+        frame = ensemble.frame(table, ensemble.outputs(table), params.get("interval"))
+        return frame.drop(columns="prediction") if params.get("probabilities") else frame
 
 
 def _load_pyfunc(path: str) -> ServedEnsemble:

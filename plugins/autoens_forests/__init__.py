@@ -133,7 +133,7 @@ def autoens_learners() -> list[Learner]:
             load=ForestModel.load,
         )
         for name, family, per_split, priority in (
-            ("extra_trees", "ExtraTrees", 1.0e-8, 0.25),
-            ("random_forest", "RandomForest", 3.5e-8, 0.05),
+            ("extra_trees", "ExtraTrees", 1.6e-8, 0.4),
+            ("random_forest", "RandomForest", 5e-8, 0.05),
         )
     ]

@@ -26,19 +26,12 @@ def space(trial: Trial, info: TableInfo) -> Params:
 
 
 def openings(info: TableInfo) -> list[Params]:
-    base: dict[str, Any] = {
-        "shape": "laplace",
-        "width": 3.0,
-        "metric": "full",
-        "metric_power": 0.4,
-        "ridge_factor": 1.0,
-    }
+    base: dict[str, Any] = {"shape": "laplace", "ridge_factor": 1.0}
     base |= {"log_target": True} if info.skewed else {}
-    return [
-        base,
-        base | {"metric": "diagonal", "width": 1.0},
-        base | {"shape": "matern", "width": 0.7, "metric_power": 0.25},
-    ]
+    learned = base | {"width": 2.0, "metric": "full", "metric_power": 0.4}
+    local = base | {"width": 0.5, "metric": "diagonal", "metric_power": 0.15}
+    smooth = base | {"shape": "matern", "width": 0.6, "metric": "full", "metric_power": 0.3}
+    return [learned, local, smooth]
 
 
 def cost(params: Params, info: TableInfo) -> float:
@@ -48,7 +41,7 @@ def cost(params: Params, info: TableInfo) -> float:
         return 1.4e-11 * rows**3 + rows**2 * (9e-9 + 8e-11 * info.columns)
 
     cells, rows = cell_sizes(info.rows, settings.cell_rows)
-    learning = 9 * solve(metric_rows(info.rows, settings)) + 2e-9 * min(info.columns, 1000) ** 3
+    learning = 6 * solve(metric_rows(info.rows, settings))
     return learning + cells * solve(rows) + 4e-9 * info.rows * rows
 
 

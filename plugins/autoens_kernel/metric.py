@@ -9,8 +9,8 @@ import numpy as np
 
 from autoens_kernel.solving import distances, lower_gram, similarity, solve
 
-FULL_UP_TO_COLUMNS = 1_000
-LAPLACE_WIDTH, RIDGE = 3.0, 0.03
+ROWS_PER_COLUMN = 5
+LAPLACE_WIDTH, RIDGE = 3.0, 0.05
 
 
 def project(X: np.ndarray, projection: np.ndarray) -> np.ndarray:
@@ -36,8 +36,11 @@ def learn_projection(
         if not gradients.any():
             break
         gradients /= np.abs(gradients).max()
-        if full and X.shape[1] <= FULL_UP_TO_COLUMNS:
-            strengths, directions = np.linalg.eigh(gradients.T @ gradients)
+        # With few rows for each column, how columns go together is mostly noise.
+        trust = 1 - ROWS_PER_COLUMN * X.shape[1] / len(X) if full else 0
+        if trust > 0:
+            outer = gradients.T @ gradients
+            strengths, directions = np.linalg.eigh(trust * outer + (1 - trust) * np.diag(outer.diagonal()))
             kept = strengths > 1e-5 * strengths.max()
             projection = directions[:, kept] * strengths[kept] ** power
         else:

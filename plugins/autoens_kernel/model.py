@@ -77,7 +77,8 @@ def fit(params: Params, train: Rows, context: Context) -> KernelModel:
     def held_last(rows: np.ndarray) -> np.ndarray:
         return rows[np.argsort(held[rows], kind="stable")]
 
-    sample = random.permutation(len(train))[: metric_rows(len(train), settings)]
+    # A metric flatters the rows that it is learned on, so the held rows stay out of it.
+    sample = held_last(random.permutation(len(train)))[: metric_rows(max(1, (~held).sum()), settings)]
     centred = targets - targets.mean(axis=0)
     full = settings.metric == "full"
     projection = learn_projection(
@@ -86,8 +87,7 @@ def fit(params: Params, train: Rows, context: Context) -> KernelModel:
     projection = normalised(train.X[sample], projection, settings.width)
     points = project(train.X, projection)
 
-    # The metric flatters the rows that it was learned on, so the ridge is chosen on others where there are any.
-    sample = held_last(random.permutation(len(train))[: len(sample)])
+    sample = held_last(random.permutation(len(train))[: metric_rows(len(train), settings)])
     ridge = _best_ridge(
         lower_gram(points[sample], settings.shape), centred[sample], softness[sample], held[sample].sum()
     )

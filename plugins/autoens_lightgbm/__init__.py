@@ -11,7 +11,7 @@ from autoens_lightgbm.model import DEFAULTS, LightGBMModel, fit
 if TYPE_CHECKING:
     from optuna import Trial
 
-LEARNING_RATES = (0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015)
+LEARNING_RATES = (0.2, 0.14, 0.1, 0.07, 0.05, 0.03, 0.018)
 
 
 def options(info: TableInfo) -> dict[str, list[Any]]:
@@ -53,14 +53,19 @@ def openings(info: TableInfo) -> list[Params]:
     def variant(**changes: Any) -> Params:
         return base | {key: value for key, value in changes.items() if key in base}
 
+    encoded = variant(encodings="singles", feature_fraction=min(0.3, base["feature_fraction"]), num_leaves=max(6, leaves // 2))
     crossed = variant(encodings=offered["encodings"][-1], extra_trees=True, feature_fraction=0.3)
-    generated = variant(arithmetic=True, neighbours=True, log_target=True, feature_fraction=0.35)
+    generated = variant(arithmetic=True, neighbours=True, log_target=True, feature_fraction=min(0.3, base["feature_fraction"]))
     random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)
     linear = variant(linear_start=True, num_leaves=max(6, leaves // 2))
-    if len(info.categorical) > info.columns / 2 and max(info.levels) > 100:
-        return [crossed, base, variant(encodings="crosses", feature_fraction=0.2)]
-    first = [linear, generated] if info.rows < 2_000 else [generated, linear]
-    return [*first, *([crossed] if info.categorical else []), random, base]
+    several_categories = len(info.categorical) > max(1, info.columns / 3)
+    if several_categories and max(info.levels) > 100:
+        return [crossed, {**crossed, "num_leaves": min(128, 2 * leaves), "min_data_in_leaf": 3}, encoded]
+    if info.rows < 2_000:
+        return [linear, random, generated, *([crossed] if several_categories else []), encoded]
+    if several_categories:
+        return [encoded, crossed, linear, generated]
+    return [generated, linear, random, encoded]
 
 
 def cost(params: Params, info: TableInfo) -> float:
@@ -73,9 +78,9 @@ def cost(params: Params, info: TableInfo) -> float:
     used = 2 + columns * settings["feature_fraction"]
     leaves = min(settings["num_leaves"], info.rows / settings["min_data_in_leaf"] / 2 + 1)
     scan = leaves * used * (1.2e-6 if settings["extra_trees"] else 2.2e-6) * min(1, info.rows / 1500)
-    tree = 4e-5 + 3e-6 * leaves + scan + info.rows * (2e-8 + 1.1e-9 * used * math.log2(leaves + 1))
-    rounds = settings.get("boost_rounds") or 20 + (2 + info.rows**0.28) / settings["learning_rate"]
-    trees = rounds * (0.6 * info.outputs if info.task == "multiclass" else 1)
+    tree = 8e-5 + 8e-6 * leaves + scan + info.rows * (2e-8 + 1.1e-9 * used * math.log2(leaves + 1))
+    rounds = settings.get("boost_rounds") or 20 + (25 if info.task == "regression" else 12) / settings["learning_rate"]
+    trees = rounds * (0.7 * info.outputs if info.task == "multiclass" else 1)
     return trees * tree + 2.5e-7 * info.rows * columns
 
 
@@ -94,7 +99,6 @@ def autoens_learners() -> list[Learner]:
             priority=lambda info: 1.0 if info.outputs <= 10 else 0.3,
             stages="boost_rounds",
             randomised=True,
-            refit=True,
             holds_rows=True,
             load=LightGBMModel.load,
         )

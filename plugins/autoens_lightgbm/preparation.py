@@ -30,6 +30,7 @@ BINNING = {
     "verbose": -1,
 }
 GENERATED_BINS = 63
+NATIVE_LEVELS = 32
 PROBE_ROWS = 6_000
 LEADING_CLASSES = 3
 
@@ -97,13 +98,15 @@ class Preparation:
 
         own_bins = int(np.clip(len(rows) // 8, 63, 255))
         bins = [own_bins] * rows.info.columns + [GENERATED_BINS] * (features.shape[1] - rows.info.columns)
+        # Splits on sets of many categories overfit, so where there are encodings, those speak for them.
+        most_levels = NATIVE_LEVELS if "encodings" in self.generators else np.inf
         return lightgbm.Dataset(
             features,
             rows.y,
             reference,
             weight=rows.weights,
             init_score=self.start(rows.X).squeeze() if self.linear and len(rows) > 1 else None,
-            categorical_feature=rows.info.categorical,
+            categorical_feature=[at for at in rows.info.categorical if rows.info.levels[at] <= most_levels],
             params=reference.params if reference else {**BINNING, "max_bin_by_feature": bins},
         ).construct()
 

@@ -19,9 +19,9 @@ def space(trial: Trial, info: TableInfo) -> Params:
     params: dict[str, Any] = {
         "width": trial.suggest_int("width", 64, 256, step=32),
         "depth": trial.suggest_int("depth", 1, 4),
-        "learning_rate": trial.suggest_float("learning_rate", 1e-3, 3e-2, log=True),
+        "learning_rate": trial.suggest_float("learning_rate", 5e-3, 0.1, log=True),
         "dropout": trial.suggest_float("dropout", 0, 0.4),
-        "decay": trial.suggest_float("decay", 0.01, 1, log=True),
+        "decay": trial.suggest_float("decay", 0.03, 2, log=True),
     }
     if info.columns <= EMBED_UP_TO_COLUMNS:
         params["bins"] = trial.suggest_categorical("bins", [0, 6, 16])
@@ -35,14 +35,14 @@ def openings(info: TableInfo) -> list[Params]:
     base: dict[str, Any] = {
         "width": 128,
         "depth": 2 if small else 3,
-        "learning_rate": 0.01,
+        "learning_rate": 0.04,
         "dropout": 0.2 if small else 0.05,
-        "decay": 0.1,
+        "decay": 0.1 if info.task == "regression" else 0.5,
     }
     base |= {"log_target": True} if info.skewed else {}
     if info.columns > EMBED_UP_TO_COLUMNS:
         return [base | {"depth": 2, "dropout": 0.2}]
-    order = (16, 0) if info.task == "regression" else (0, 16)
+    order = (16, 0) if info.task == "regression" else (6, 0) if small else (0, 16)
     return [base | {"bins": bins} for bins in order]
 
 
@@ -63,7 +63,7 @@ def autoens_learners() -> list[Learner]:
         space,
         openings,
         cost=cost,
-        efforts=[{"epochs": epochs} for epochs in (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128)],
+        efforts=[{"epochs": epochs} for epochs in (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128, 181, 256)],
         priority=lambda info: 0.8 if info.outputs <= 10 else 1.5,
         stages="epochs",
         randomised=True,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +34,7 @@ WARM_UP = 0.05
 class Settings:
     width: int = 128
     depth: int = 2
-    learning_rate: float = 0.01
+    learning_rate: float = 0.04
     dropout: float = 0.1
     decay: float = 0.1
     bins: int = 0
@@ -89,7 +88,7 @@ class NetModel:
 
 
 def batch_size(rows: int) -> int:
-    return int(float(os.environ.get("BS", 1)) * min(512, max(64, 4 * math.sqrt(rows))))
+    return int(min(768, max(96, 6 * math.sqrt(rows))))
 
 
 def fit(params: Params, train: Rows, context: Context) -> NetModel:

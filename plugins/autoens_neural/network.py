@@ -27,7 +27,7 @@ class Network:
         network = cls(sizes)
         network.scales[:] = 1
         for matrix, biases in zip(network.matrices[:-1], network.biases, strict=False):
-            matrix[:] = random.normal(0, np.sqrt(1 / len(matrix)), matrix.shape)
+            matrix[:] = random.normal(0, np.sqrt(2 / len(matrix)), matrix.shape)
             biases[:] = random.uniform(-0.3, 0.3, biases.shape)
         return network
 

@@ -1,8 +1,6 @@
-"""AdamW, with Muon's orthogonalised steps for the matrices between hidden layers."""
+"""AdamW, with Muon's orthogonalised steps for every matrix but the last."""
 
 from __future__ import annotations
-
-import os
 
 import numpy as np
 
@@ -11,8 +9,9 @@ from autoens_neural.network import Network
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.97
 # Jordan et al.'s quintic, which drives every singular value towards 1 in few steps.
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-NEWTON_SCHULZ_STEPS = int(os.environ.get("NS", 3))
-MUON_SCALE = float(os.environ.get("MS", 0.2))
+NEWTON_SCHULZ_STEPS = 3
+MUON_SCALE = 0.2
+"""Makes an orthogonalised step about as large as one of Adam's, so that one learning rate serves both."""
 
 
 class Optimiser:
@@ -30,12 +29,9 @@ class Optimiser:
         correction = (1 - SQUARE_MOMENTUM**self._count) ** 0.5 / (1 - MOMENTUM**self._count)
         np.divide(mean, np.sqrt(self._square) + 1e-9, out=step)
         step *= correction
-        if NEWTON_SCHULZ_STEPS:
-            for layer in range(0 if os.environ.get("M0") else 1, len(self._step.matrices) - 1):
-                ahead = MOMENTUM * self._mean.matrices[layer] + (1 - MOMENTUM) * self.gradient.matrices[layer]
-                self._step.matrices[layer][:] = _orthogonalised(ahead) * (
-                    MUON_SCALE * max(ahead.shape) ** 0.5
-                )
+        for layer, matrix in enumerate(self._step.matrices[:-1]):
+            ahead = MOMENTUM * self._mean.matrices[layer] + (1 - MOMENTUM) * self.gradient.matrices[layer]
+            matrix[:] = _orthogonalised(ahead) * (MUON_SCALE * max(matrix.shape) ** 0.5)
         for matrix in self._network.matrices:
             matrix *= 1 - rate * self._decay
         self._network.flat -= rate * step

@@ -1,0 +1,33 @@
+"""How unsure the model is of each row: where a person's label would teach it most."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from autoens.data.table import Table
+from autoens.ensemble import CHUNK_ROWS, Ensemble
+
+
+def doubt(ensemble: Ensemble, table: Table, outputs: np.ndarray) -> np.ndarray:
+    """For classes, 1 less the lead of the chosen one. For values, the spread of the models' predictions."""
+    if ensemble.target.classes is not None:
+        tilted = outputs * ensemble.tilt
+        second, first = np.sort(tilted, axis=1)[:, -2:].T
+        return 1 - (first - second) / tilted.sum(axis=1)
+    if sum(len(member.models) for member in ensemble.members) == 1:
+        # One model cannot disagree with itself, so the size of its usual error stands in.
+        return np.ptp(ensemble.interval(table, outputs, 0.5), axis=1) / 2
+    chunks = (table.take(slice(start, start + CHUNK_ROWS)) for start in range(0, len(table), CHUNK_ROWS))
+    return np.concatenate([np.empty(0), *(_spread(ensemble, chunk) for chunk in chunks)])
+
+
+def _spread(ensemble: Ensemble, table: Table) -> np.ndarray:
+    views = ensemble.views.transform(table)
+    predictions = np.concatenate([member.predict_each(views)[..., 0] for member in ensemble.members])
+    weights = [
+        abs(ensemble.blend.weights[slot]) * share
+        for slot, member in zip(ensemble.slots, ensemble.members, strict=True)
+        for share in member.shares
+    ]
+    centre = np.average(predictions, axis=0, weights=weights)
+    return np.sqrt(np.average(np.square(predictions - centre), axis=0, weights=weights))
