@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,12 +24,14 @@ from autoens.report.progress import Progress, display_for
 from autoens.scoring import Scorer
 from autoens.search.assembly import curves_of
 from autoens.search.clock import Clock
+from autoens.search.latency import LatencyLimit
 from autoens.search.ledger import Ledger
 from autoens.search.library import Library
 from autoens.search.members import MemberSearch
 from autoens.search.phases import Phases
 from autoens.search.runner import Runner
 from autoens.search.studies import quiet_optuna
+from autoens.search.thrift import affordable_folds
 from autoens.services import services_for
 from autoens.settings import Settings, automatic_wrappings
 from autoens.summary import RECIPE, Summary
@@ -51,10 +53,16 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
     learners, combiners = settings.chosen_learners(target.task), settings.chosen_combiners(target.task)
 
     # Workers and MLflow start first, so that their imports overlap with preparing the table.
-    with services_for(settings) as services, quiet_optuna(), one_blas_thread():
+    with services_for(settings, clock) as services, quiet_optuna(), one_blas_thread():
         store, tracker = services.store, services.tracker
-        earlier = store.header()
+        earlier, store.metric = store.header(), scorer.metric.name
         problem = Problem.build(sample, target, settings.roles, settings.cv, _seed(settings, earlier))
+        if settings.cv is None:
+            affordable = affordable_folds(problem, clock.budget * services.pool.size)
+            problem = replace(
+                problem,
+                folds=problem.folds[-(earlier["identity"]["fold count"] if earlier else affordable) :],
+            )
         scorer.check(problem.y, problem.weights)
         views, workload = _workload(problem, {learner.view for learner in learners}, scorer)
         learners, notes = settings.suited(
@@ -65,7 +73,7 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
         key = earlier["key"] if earlier else uuid.uuid4().hex
         store.begin(key, _identity(problem), settings.to_json())
         clock.resume_after(max((event["elapsed"] for event in store.events()), default=0.0))
-        services.pool.load(workload)
+        services.pool.load(workload, learners)
         library = Library(problem, scorer)
         ledger = Ledger(problem, library, store, clock, tracker.log_trial)
         members = MemberSearch(
@@ -80,7 +88,11 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
 
         with display_for(settings.verbose) as display, clock.catching_interrupts():
             display.begin(problem, scorer.metric.name, warnings)
-            phases = Phases(members, lambda phase: display.update(Progress.of(phase, ledger)), notes)
+            limit = settings.max_latency_ms
+            latency = LatencyLimit(limit, sample.X, problem.schema, views) if limit else None
+            phases = Phases(
+                members, lambda phase: display.update(Progress.of(phase, ledger)), notes, warnings, latency
+            )
             phases.search_members()
             study, assembly, score = phases.search_recipes(combiners)
             services.pool.close()
@@ -126,7 +138,12 @@ def _seed(settings: Settings, earlier: dict[str, Any] | None) -> int:
 def _identity(problem: Problem) -> dict[str, Any]:
     """What must be the same for a run to go on in the same folder."""
     folds = hashlib.sha256(b"".join(rows.tobytes() for fold in problem.folds for rows in fold))
-    return {"data": problem.fingerprint, "seed": problem.seed, "folds": folds.hexdigest()[:16]}
+    return {
+        "data": problem.fingerprint,
+        "seed": problem.seed,
+        "folds": folds.hexdigest()[:16],
+        "fold count": len(problem.folds),
+    }
 
 
 def _workload(problem: Problem, view_names: set[str], scorer: Scorer) -> tuple[Views, Workload]:

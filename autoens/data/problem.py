@@ -87,7 +87,9 @@ class Problem:
     @property
     def validation(self) -> str:
         """How the rows are split, in words."""
-        how = f"{len(self.folds)} folds" if len(self.folds) > 1 else f"a holdout of {len(self.scored):,} rows"
+        how = f"{len(self.folds)} folds" if len(self.folds) > 1 else "a holdout"
+        if len(self.scored) < len(self.y):
+            how += f" with {len(self.scored):,} scored rows"
         if self.layout.times is not None:
             how += ", forward in time"
         if self.layout.groups is not None:

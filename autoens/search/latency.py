@@ -5,45 +5,44 @@ from __future__ import annotations
 import statistics
 import timeit
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from autoens.data.frames import as_frame
 from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
-from autoens.search.library import Pick
 
-MARGIN = 0.85
+MARGIN = 0.8
 """Timings vary from call to call, so the model aims for this share of the limit."""
-BLEND_SECONDS = 1e-4
+BLEND_SECONDS = 5e-5
 
 
-@dataclass(frozen=True)
 class LatencyLimit:
-    milliseconds: float
-    row: Any
-    """One of the user's rows as a data frame, which is the slowest form to read."""
-    schema: Schema
-    views: Views
+    def __init__(self, milliseconds: float, X: Any, schema: Schema, views: Views) -> None:
+        self.milliseconds, self.views = milliseconds, views
+        self._row = as_frame(X).head(1)  # A data frame is the slowest form of a row to read.
+        reading = _seconds(lambda: views.transform(schema.encode(self._row)))
+        self.member_seconds = MARGIN * milliseconds / 1000 - reading - BLEND_SECONDS
+        """What is left for all the members together."""
 
-    @cached_property
-    def _for_members(self) -> float:
-        reading = _seconds(lambda: self.views.transform(self.schema.encode(self.row)))
-        return MARGIN * self.milliseconds / 1000 - reading - BLEND_SECONDS
-
-    def affordable(self, picks: Sequence[Pick]) -> list[int]:
-        """The places of those picks that fit in the limit, taken in order. There is always one."""
-        kept, left = [], self._for_members
-        for place, pick in enumerate(picks):
-            if pick.row_seconds <= left:
-                kept.append(place)
-                left -= pick.row_seconds
-        return kept or [min(range(len(picks)), key=lambda place: picks[place].row_seconds)]
+    def ration(self, wanted: Sequence[int], seconds_each: Sequence[float]) -> list[int]:
+        """How many of its wanted replicas each member gets, in order. All get one before any gets two."""
+        granted, left = [0] * len(wanted), self.member_seconds
+        for replica in range(max(wanted)):
+            for place, seconds in enumerate(seconds_each):
+                if granted[place] == replica < wanted[place] and seconds <= left:
+                    granted[place] += 1
+                    left -= seconds
+        if not any(granted):
+            granted[seconds_each.index(min(seconds_each))] = 1
+        return granted
 
     def measure(self, ensemble: Ensemble) -> float:
         """Milliseconds for one row."""
-        return 1000 * _seconds(lambda: ensemble.predict(self.row))
+        return 1000 * _seconds(lambda: ensemble.predict(self._row))
+
+    def is_kept_by(self, milliseconds: float) -> bool:
+        return milliseconds <= MARGIN * self.milliseconds
 
 
 def _seconds(call: Callable[[], object]) -> float:
