@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 import time
+import timeit
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -120,9 +121,8 @@ def _with_predictions(result: Result, model: Any, learner: Learner, valid: Rows)
         predictions = np.asarray(model.predict_stages(valid.X, stages))
     else:
         stages, predictions = [1], np.asarray(model.predict(valid.X))[None]
-    batch_ended = time.perf_counter()
-    model.predict(valid.X[:1])
-    row_seconds = time.perf_counter() - batch_ended
+    batch_seconds = (time.perf_counter() - started) / len(valid)
+    row_seconds = min(timeit.repeat(lambda: model.predict(valid.X[:1]), number=1, repeat=3))
 
     if predictions.shape[1:] != shape:
         raise ValueError(f"predict gave shape {predictions.shape[1:]}, not rows x outputs {shape}")
@@ -132,7 +132,6 @@ def _with_predictions(result: Result, model: Any, learner: Learner, valid: Rows)
         predictions = predictions.astype(np.float32)
         if predictions.min() < 0 or not np.allclose(predictions[-1].sum(axis=1), 1, atol=1e-3):
             raise ValueError("predict gave values that are not probabilities")
-    batch_seconds = (batch_ended - started) / len(valid)
     return replace(
         result, stages=stages, predictions=predictions, row_seconds=row_seconds, batch_seconds=batch_seconds
     )

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from autoens import archive
-from autoens.data.repeats import Memory
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble, Member
-from autoens.plugin import Rows
-from autoens.search.ledger import Ledger
+from autoens.search.designs import Design
 from autoens.search.library import Candidate, Library, Pick
-from autoens.search.recipes import Design, RecipeStudy
+from autoens.search.recipes import RecipeStudy
 from autoens.search.refits import Refits
-from autoens.store import Fit
 from autoens.summary import CurvePoint, Recipe, RecipeMember
 
 
@@ -36,17 +34,14 @@ class Assembly:
 
     def ensemble(self, views: Views) -> Ensemble:
         problem = self._ledger.problem
-        members = [_member(pick, self._refits.fits_of(pick), self._ledger) for pick in self.picks]
-        views = views.only(member.learner.view for member in members)
         return Ensemble(
             problem.schema,
             problem.target,
-            views,
-            members,
+            views.only(member.learner.view for member in self._members),
+            self._members,
             self.design.combiner,
             self._blend,
             self._tilt,
-            self._memory(),
         )
 
     def recipe(self) -> Recipe:
@@ -67,34 +62,26 @@ class Assembly:
         ]
         return Recipe(members, self.design.combiner.name, dict(self.design.params))
 
-    def _memory(self) -> Memory | None:
-        problem = self._ledger.problem
-        if not problem.repeats_grouped:
-            return None
-        loss = self._ledger.library.loss
-        targets = Rows(None, problem.y, problem.info((), loss.kind)).targets()
-        return Memory.fit(
-            problem.hashes, targets, problem.weights, problem.scored, self.predicted, problem.y, loss
-        )
+    @cached_property
+    def _members(self) -> list[Member]:
+        return [self._member(pick) for pick in self.picks]
 
-
-def _member(pick: Pick, fits: Sequence[Fit], ledger: Ledger) -> Member:
-    candidate, models, shares = pick.candidate, [], []
-    for fit in fits:
-        stored = ledger.store.models(fit)
-        if ledger.problem.layout.times is not None:
-            stored = stored[-1:]  # The last fold trained on all that the others did, and more.
-        count = candidate.refit_stages(pick.stage) if fit.refit else candidate.stages[pick.stage]
-        for content in stored:
-            model: Any = candidate.learner.restore(archive.unpack(content))
-            models.append(model.prefix(min(count, model.stages)) if candidate.learner.stages else model)
-            shares.append(1 / (len(fits) * len(stored)))
-    return Member(candidate.learner, models, shares)
+    def _member(self, pick: Pick) -> Member:
+        candidate, fits, models, shares = pick.candidate, self._refits.fits_of(pick), [], []
+        for fit in fits:
+            # In time order, the last fold trained on all that the others did, and more.
+            stored = self._ledger.store.models(fit)[-1 if self._refits.single else 0 :]
+            count = candidate.refit_stages(pick.stage) if fit.refit else candidate.stages[pick.stage]
+            for content in stored:
+                model: Any = candidate.learner.restore(archive.unpack(content))
+                models.append(model.prefix(min(count, model.stages)) if candidate.learner.stages else model)
+                shares.append(1 / (len(fits) * len(stored)))
+        return Member(candidate.learner, models, shares)
 
 
 def curves_of(picks: Sequence[Pick], library: Library) -> list[CurvePoint]:
     """Score against stages and replicas, for the recipe's members and for each learner's best trial."""
-    candidates = dict.fromkeys([*(pick.candidate for pick in picks), *library.best_of_each_learner()])
+    candidates = dict.fromkeys([*(pick.candidate for pick in picks), *library.best_by_learner().values()])
     return [point for candidate in candidates for point in _curves(candidate, library)]
 
 

@@ -112,14 +112,17 @@ class Ledger:
         rows = slice(None, None, 1 + len(self.library.y) // CURVE_ROWS)
         trial, predictions = attempt.trial, predictions[:, rows]
         trial.curve = [
-            (count, self.library.score(one, rows)) for count, one in zip(counts, predictions, strict=True)
+            (count, self.library.partial_score(one, rows))
+            for count, one in zip(counts, predictions, strict=True)
         ]
         if attempt.job.learner.stages == "bag_count" and counts[0] == 1:
             # The grid starts 1, 2, 3, 4, so those running means give back the first members.
             totals = [count * mean for count, mean in zip(counts[:4], predictions, strict=False)]
             members = np.diff(totals, axis=0, prepend=0)
             members = members if self.problem.target.classes is None else members.clip(0, 1)
-            trial.member_score = statistics.fmean(self.library.score(member, rows) for member in members)
+            trial.member_score = statistics.fmean(
+                self.library.partial_score(member, rows) for member in members
+            )
 
     def _shelve(self, trial: Trial, learner: Learner, fit: Fit, predictions: np.ndarray) -> Candidate:
         candidate = self.library.add(trial, learner, fit, predictions)
@@ -127,14 +130,17 @@ class Ledger:
             predicted = candidate.oof(1, candidate.best_stage)
             trial.score = self.library.score(predicted)
             trial.fold_scores = [
-                self.library.score(predicted[rows], rows) for rows in self.problem.fold_positions
+                self.library.partial_score(predicted[rows], rows) for rows in self.problem.fold_positions
             ]
         return candidate
 
     def _partial_scores(self, attempt: Attempt) -> list[float]:
         positions = self.problem.fold_positions
         folds = sorted(fold for fold in attempt.results if fold is not None)
-        return [self.library.score(attempt.results[fold].predictions[-1], positions[fold]) for fold in folds]
+        return [
+            self.library.partial_score(attempt.results[fold].predictions[-1], positions[fold])
+            for fold in folds
+        ]
 
     def _keep_disk_bounded(self) -> None:
         """Past the limit, the poorest candidates that the blend does not use lose their models."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import cast
@@ -67,6 +68,10 @@ class Pick:
         return self.candidate.oof(self.replicas, self.stage, rows)
 
     @property
+    def stage_share(self) -> float:
+        return self.candidate.stage_count(self.stage) / max(self.candidate.fits[0].lengths)
+
+    @property
     def bag_count(self) -> int:
         return self.replicas * self._count_of("bag_count")
 
@@ -100,6 +105,14 @@ class Library:
     def score(self, predicted: np.ndarray, rows: Positions = EVERY_ROW) -> float:
         return self.scorer.score(predicted, *self.at(rows))
 
+    def partial_score(self, predicted: np.ndarray, rows: Positions) -> float:
+        """The score on a part of the rows, or NaN if the metric has none there, as with only one class."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return self.score(predicted, rows)
+        except (ValueError, ZeroDivisionError):
+            return np.nan
+
     def add(self, trial: Trial, learner: Learner, fit: Fit, predictions: np.ndarray) -> Candidate:
         candidate = self.candidates.setdefault(trial.number, Candidate(trial, learner))
         candidate.fits.append(fit)
@@ -113,7 +126,7 @@ class Library:
 
     def reblend(self, newcomers: Iterable[Candidate]) -> float:
         """Offer candidates to the running blend, and return the share of its loss that they remove."""
-        offered = list(dict.fromkeys([*self.blend, *newcomers, *self.best_of_each_learner()]))
+        offered = list(dict.fromkeys([*self.blend, *newcomers, *self.best_by_learner().values()]))
         margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])
         weights = greedy_weights(margins, self.weights, self.loss)
         self.blend = {candidate: weight for candidate, weight in zip(offered, weights, strict=True) if weight}
@@ -121,8 +134,13 @@ class Library:
         before, self.blend_loss = self.blend_loss, float(self.mean_loss(self.blend_margins))
         return max(0.0, 1 - self.blend_loss / before) if 0 < before < np.inf else 0.0
 
+    def blend_picks(self) -> list[Pick]:
+        """The running blend's members, the heaviest first."""
+        members = sorted(self.blend, key=lambda member: -self.blend[member])
+        return [Pick(member, len(member.fits), member.best_stage) for member in members]
+
     def blend_score(self) -> float:
-        blended = sum(weight * one.oof(len(one.fits), one.best_stage) for one, weight in self.blend.items())
+        blended = sum(self.blend[pick.candidate] * pick.oof_at() for pick in self.blend_picks())
         return self.score(np.asarray(blended))
 
     def best_single(self) -> Candidate:
@@ -130,12 +148,12 @@ class Library:
             self.candidates.values(), key=lambda one: self.scorer.error_of(cast(float, one.trial.score))
         )
 
-    def best_of_each_learner(self) -> list[Candidate]:
+    def best_by_learner(self) -> dict[str, Candidate]:
         worst_first = sorted(self.candidates.values(), key=lambda candidate: -candidate.loss)
-        return list({candidate.learner.name: candidate for candidate in worst_first}.values())
+        return {candidate.learner.name: candidate for candidate in worst_first}
 
     def shortlist(self, size: int, rows: Positions = EVERY_ROW) -> list[Pick]:
-        """The most promising members, judged on `rows` alone: the greedy blend's, then each learner's best."""
+        """The likeliest members, judged on `rows` alone: the greedy blend's, then each learner's best."""
         picks, losses = [], []
         for candidate in self.candidates.values():
             by_stage = self.mean_loss(candidate.margins[:, rows], rows)

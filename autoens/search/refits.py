@@ -1,10 +1,12 @@
-"""Fits chosen members again on all rows, where that predicts better than their fold models do."""
+"""Which models a member predicts with: those of its folds, or refits on all rows, or both."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from autoens.search.latency import LatencyLimit
 from autoens.search.library import Candidate, Pick
 from autoens.search.members import MemberSearch
 from autoens.search.runner import Attempt
@@ -19,50 +21,73 @@ FEW_FOLDS = 2
 @dataclass
 class Refits:
     search: MemberSearch
-    for_speed: bool = False
-    """Whether to refit every member, because one model predicts sooner than several."""
+    latency: LatencyLimit | None = None
     _ordered: set[tuple[Candidate, int]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         problem = self.search.ledger.problem
         self._share = max(len(fold.train) for fold in problem.folds) / len(problem.y)
         self._few_folds = len(problem.folds) <= FEW_FOLDS
-        # In time order no fold model has seen the latest rows.
         self._in_time_order = problem.layout.times is not None
+
+    @property
+    def single(self) -> bool:
+        """Whether each replica must be one model: the latest in time order, or the fewest for speed."""
+        if self._in_time_order or not self.latency:
+            return self._in_time_order
+        fits = [fit for member in self.search.library.blend for fit in member.fits]
+        return sum(fit.row_seconds * (len(fit.lengths) + 1) for fit in fits) > self.latency.member_seconds
 
     def helps(self, candidate: Candidate) -> bool:
         more_rows = self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1
-        quicker = self.for_speed and self.search.folds > 1
-        return self._in_time_order or quicker or (more_rows and (self._few_folds or candidate.learner.refit))
+        return self._in_time_order or (more_rows and (self._few_folds or self._replaces_folds(candidate)))
+
+    def models_per_replica(self, candidate: Candidate) -> int:
+        if self.single or (self.helps(candidate) and self._replaces_folds(candidate)):
+            return 1
+        return self.search.folds + self.helps(candidate)
 
     def fits_of(self, pick: Pick) -> list[Fit]:
         """The fits that a member predicts with, in equal shares."""
-        folded = pick.candidate.fits[: pick.replicas]
-        refits = [pick.candidate.refits[fit.replica] for fit in folded if fit.replica in pick.candidate.refits]
-        if self._few_folds and not (self.for_speed or self._in_time_order or pick.candidate.learner.refit):
-            return folded + refits
-        return refits or folded
+        folded, made = pick.candidate.fits[: pick.replicas], pick.candidate.refits
+        refits = [made[fit.replica] for fit in folded if fit.replica in made]
+        return (refits or folded) if self._replaces_folds(pick.candidate) else folded + refits
 
-    def seconds_for(self, candidate: Candidate) -> float:
-        return 1.1 * candidate.fits[0].seconds / self._share
+    def row_seconds(self, pick: Pick) -> float:
+        """To predict one row alone. Most of that is the same at any number of stages."""
+        return self._models(pick) * pick.candidate.fits[0].row_seconds * (0.5 + pick.stage_share / 2)
+
+    def batch_cost(self, pick: Pick) -> float:
+        """What a member costs for each row of a batch. With no clock, every model counts the same."""
+        each = pick.candidate.fits[0].batch_seconds if self.search.clock.timed else 1.0
+        return self._models(pick) * pick.stage_share * each
 
     def seconds_needed(self, members: Iterable[Candidate]) -> list[float]:
-        return [self.seconds_for(member) for member in members if self.helps(member) for _ in member.fits]
+        return [self._seconds_for(member) for member in members if self.helps(member) for _ in member.fits]
 
-    def propose(self, picks: Iterable[Pick], ends_by: float, seconds_left: float) -> Attempt | None:
+    def propose(self, picks: Iterable[Pick], ends_by: float) -> Attempt | None:
         """The next refit for these members, in their order, that there is time for."""
         for pick in picks:
             candidate = pick.candidate
             for replica in range(pick.replicas if self.helps(candidate) else 0):
                 done = replica in candidate.refits or (candidate, replica) in self._ordered
-                if not done and self.seconds_for(candidate) <= seconds_left:
+                if not done and time.monotonic() + self._seconds_for(candidate) <= ends_by:
                     self._ordered.add((candidate, replica))
                     candidate.spoken_for = True
                     return self._attempt(candidate, replica, ends_by)
         return None
 
+    def _replaces_folds(self, candidate: Candidate) -> bool:
+        return self.single or candidate.learner.refit
+
+    def _models(self, pick: Pick) -> int:
+        return pick.replicas * self.models_per_replica(pick.candidate)
+
+    def _seconds_for(self, candidate: Candidate) -> float:
+        return 1.1 * candidate.fits[0].seconds / self._share
+
     def _attempt(self, candidate: Candidate, replica: int, ends_by: float) -> Attempt:
-        plan = Plan(candidate.trial.params, candidate.fits[0].fraction, self.seconds_for(candidate))
+        plan = Plan(candidate.trial.params, candidate.fits[0].fraction, self._seconds_for(candidate))
         attempt = self.search.attempt(candidate.trial, plan, ends_by, replica)
         stages = candidate.refit_stages(-1) if candidate.learner.stages else None
         return replace(attempt, job=replace(attempt.job, stages=stages), folds=[None])

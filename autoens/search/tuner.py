@@ -40,8 +40,9 @@ class Plan:
 
 
 class Tuner:
-    def __init__(self, learner: Learner, info: TableInfo, seed: int) -> None:
-        self.learner, self.info = learner, info
+    def __init__(self, learner: Learner, info: TableInfo, seed: int, machine_slowness: list[float]) -> None:
+        """All tuners add to `machine_slowness`, which stands in until a learner has been timed itself."""
+        self.learner, self.info, self._machine_slowness = learner, info, machine_slowness
         self.study = new_study(learner.name, seed, RANDOM_TRIALS)
         self.spent = 0.0
         self.recent_gain = 0.0
@@ -60,9 +61,10 @@ class Tuner:
         tunable = self.learner.space is not None and self.trouble is None
         return self._failures < FAILURES_IN_A_ROW and bool(self._next or self._openings or tunable)
 
-    def peek(self) -> Params | None:
-        """The next configuration, if it is known without asking Optuna."""
-        return self._next.params if self._next else self._openings[0] if self._openings else None
+    def likely_seconds(self, allowance: float) -> float:
+        """For one fit of the next trial, as far as that is known without asking Optuna."""
+        params = self._next.params if self._next else self._openings[0] if self._openings else {}
+        return self.first_plan(params, allowance).seconds
 
     def propose(self) -> Proposal | None:
         """The next configuration that has not been tried. It stays the next until `take` is called."""
@@ -106,7 +108,7 @@ class Tuner:
             add_finished(self.study, trial.suggested, state, value)
 
     def first_plan(self, params: Params, allowance: float) -> Plan:
-        """The dearest third of the efforts gains little, so it is kept for members that have proved useful."""
+        """The dearest third of the efforts gains little, so it is kept for members of the blend."""
         return self.plan(params, allowance, rungs=math.ceil(2 / 3 * len(self.learner.efforts)))
 
     def plan(self, params: Params, allowance: float, rungs: int | None = None) -> Plan:
@@ -120,12 +122,13 @@ class Tuner:
         return Plan(chosen, fraction, self.seconds_for(chosen, fraction))
 
     def seconds_for(self, params: Params, fraction: float = 1.0) -> float:
-        return self._declared(params, fraction) * (
-            statistics.median(self._slowness) if self._slowness else 1.0
-        )
+        slowness = self._slowness or self._machine_slowness or [1.0]
+        return self._declared(params, fraction) * statistics.median(slowness)
 
     def measure(self, params: Params, fraction: float, seconds: float) -> None:
         self._slowness.append(seconds / self._declared(params, fraction))
+        if self.learner.cost and len(self._slowness) == 1:
+            self._machine_slowness.append(self._slowness[0])
 
     def _declared(self, params: Params, fraction: float) -> float:
         info = replace(self.info, rows=max(1, round(self.info.rows * fraction)))

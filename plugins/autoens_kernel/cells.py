@@ -1,4 +1,4 @@
-"""Halves the space until each cell is small enough to solve exactly, so cost grows about linearly with rows."""
+"""Halves the space until each cell can be solved exactly, so cost grows about linearly with rows."""
 
 from __future__ import annotations
 

@@ -55,6 +55,6 @@ def _gradients(points: np.ndarray, targets: np.ndarray, random: np.random.Genera
     ).coefficients
     between = distances(points, points)
     pull = np.where(between > 2e-3, similarity(between, "laplace") / between, 0)
-    # A random mix of the outputs at each row has the same mean outer product as all of them, at the cost of one.
+    # A random mix of the outputs has the same mean outer product as all of them, at the cost of one.
     pull *= random.choice(np.array([-1, 1], np.float32), targets.shape) @ coefficients.T
     return pull @ points - pull.sum(axis=1, keepdims=True) * points

@@ -1,4 +1,4 @@
-"""Fits the kernel model: the metric and the ridge on a sample, then each cell, then a link to probabilities."""
+"""Fits the metric and the ridge on a sample, then each cell, then a link to probabilities."""
 
 from __future__ import annotations
 

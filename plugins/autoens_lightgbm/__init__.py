@@ -53,9 +53,15 @@ def openings(info: TableInfo) -> list[Params]:
     def variant(**changes: Any) -> Params:
         return base | {key: value for key, value in changes.items() if key in base}
 
-    encoded = variant(encodings="singles", feature_fraction=min(0.3, base["feature_fraction"]), num_leaves=max(6, leaves // 2))
+    encoded = variant(
+        encodings="singles",
+        feature_fraction=min(0.3, base["feature_fraction"]),
+        num_leaves=max(6, leaves // 2),
+    )
     crossed = variant(encodings=offered["encodings"][-1], extra_trees=True, feature_fraction=0.3)
-    generated = variant(arithmetic=True, neighbours=True, log_target=True, feature_fraction=min(0.3, base["feature_fraction"]))
+    generated = variant(
+        arithmetic=True, neighbours=True, log_target=True, feature_fraction=min(0.3, base["feature_fraction"])
+    )
     random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)
     linear = variant(linear_start=True, num_leaves=max(6, leaves // 2))
     several_categories = len(info.categorical) > max(1, info.columns / 3)
@@ -79,7 +85,10 @@ def cost(params: Params, info: TableInfo) -> float:
     leaves = min(settings["num_leaves"], info.rows / settings["min_data_in_leaf"] / 2 + 1)
     scan = leaves * used * (1.2e-6 if settings["extra_trees"] else 2.2e-6) * min(1, info.rows / 1500)
     tree = 8e-5 + 8e-6 * leaves + scan + info.rows * (2e-8 + 1.1e-9 * used * math.log2(leaves + 1))
-    rounds = settings.get("boost_rounds") or 20 + (25 if info.task == "regression" else 12) / settings["learning_rate"]
+    rounds = (
+        settings.get("boost_rounds")
+        or 20 + (25 if info.task == "regression" else 12) / settings["learning_rate"]
+    )
     trees = rounds * (0.7 * info.outputs if info.task == "multiclass" else 1)
     return trees * tree + 2.5e-7 * info.rows * columns
 

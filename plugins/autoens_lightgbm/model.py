@@ -32,7 +32,7 @@ ROUNDS_PER_CHECK = 5
 class LightGBMModel:
     booster: Any
     text: bytes
-    """The booster as LightGBM writes it. That is slow, so it is done once, and `stages` says how much counts."""
+    """The booster as LightGBM writes it. That is slow, so it is done once, and `stages` cuts it short."""
     stages: int
     preparation: Preparation
 

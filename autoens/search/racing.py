@@ -1,0 +1,33 @@
+"""Decides from a trial's first folds whether the rest are worth running."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from autoens.data.problem import Problem
+from autoens.search.ledger import Ledger
+from autoens.search.runner import Attempt
+
+HEAT_ROWS = 500
+TRIAL_WEIGHT, LEAST_GAIN = 0.15, 5e-4
+
+
+def heat_folds(problem: Problem) -> int:
+    return 1 if len(problem.folds[0].valid) >= HEAT_ROWS else 2
+
+
+def goes_on(ledger: Ledger, attempt: Attempt) -> bool:
+    """Whether, on the folds so far, a trial beats its learner's best or helps the blend."""
+    library = ledger.library
+    rival = library.best_by_learner().get(attempt.trial.learner)
+    if rival is None:
+        return True
+    rows, margins = ledger.margins_so_far(attempt)
+    blend = library.blend_margins[rows]
+    joined = (1 - TRIAL_WEIGHT) * blend + TRIAL_WEIGHT * margins
+    contestants = np.stack([margins, rival.margins[rival.best_stage, rows], blend, joined])
+    own, rivals, before, after = library.mean_loss(contestants, rows)
+    if own <= rivals or after < (1 - LEAST_GAIN) * before:
+        return True
+    attempt.trial.relative_error = float(own / max(rivals, 1e-300))
+    return False

@@ -1,0 +1,44 @@
+"""When each phase must end, worked back from the deadline."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from autoens.search.members import MemberSearch
+from autoens.search.refits import Refits
+
+RECIPE_SHARE = 0.025
+"""The share of the budget for the recipe study."""
+WRAP_UP_SECONDS = 0.5
+SECONDS_PER_MODEL_BYTE = 1.5e-8
+"""Loading the chosen models, then saving and logging them."""
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """Moments are on the `time.monotonic` clock. They move as the blend changes."""
+
+    search: MemberSearch
+    refits: Refits
+
+    @property
+    def recipe_seconds(self) -> float:
+        clock = self.search.clock
+        return min(0.2 + RECIPE_SHARE * clock.budget, 20.0) if clock.timed else math.inf
+
+    @property
+    def wrap_up_at(self) -> float:
+        """When all training must have ended."""
+        clock, blend = self.search.clock, self.search.library.blend
+        size = sum(fit.size * self.refits.models_per_replica(one) for one in blend for fit in one.fits)
+        return clock.deadline - min(WRAP_UP_SECONDS + SECONDS_PER_MODEL_BYTE * size, 0.2 * clock.budget)
+
+    @property
+    def trials_end_at(self) -> float:
+        """The recipe study and the refits share the cores after this."""
+        refits = self.refits.seconds_needed(self.search.library.blend)
+        shared = (sum(refits) + 1.5 * self.recipe_seconds) / self.search.runner.pool.size
+        return self.wrap_up_at - min(
+            max(self.recipe_seconds, shared, *refits), 0.4 * self.search.clock.budget
+        )

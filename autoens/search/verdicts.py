@@ -1,0 +1,44 @@
+"""Chooses among scored recipes without being fooled by noise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from autoens.search.designs import Design
+
+BLOCKS = 8
+STANDARD_ERRORS = 1.5
+NEAR_TIE = 5e-4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    design: Design
+    error: float
+    """The user's metric, with lower being better."""
+    block_errors: np.ndarray
+    """The same on each of `BLOCKS` like parts of the rows."""
+    loss: float
+    cost: float
+
+    def doubt_against(self, other: Verdict) -> float:
+        """The standard error of the gap between two recipes."""
+        defined = np.isfinite(self.block_errors) & np.isfinite(other.block_errors)
+        gaps = self.block_errors[defined] - other.block_errors[defined]
+        return float(gaps.std(ddof=1) / np.sqrt(len(gaps))) if len(gaps) > 1 else 0.0
+
+
+def choose(verdicts: Sequence[Verdict]) -> Verdict:
+    """The first recipe, unless another beats it by more than noise. Of near-ties, the cheapest."""
+    first = verdicts[0]
+    best = min(verdicts, key=lambda one: one.error + STANDARD_ERRORS * one.doubt_against(first))
+    ties = [
+        verdict
+        for verdict in verdicts
+        if verdict.error <= best.error + NEAR_TIE * abs(best.error)
+        and verdict.loss <= best.loss + NEAR_TIE * abs(best.loss)
+    ]
+    return min(ties, key=lambda verdict: verdict.cost)

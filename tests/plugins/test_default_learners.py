@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from autoens.plugin import Loss
+from autoens.registry import installed
+from autoens_kernel.cells import Cells, cell_sizes
+from autoens_lightgbm.encodings import Encodings
+from autoens_lightgbm.neighbours import Neighbours
+from autoens_neural.network import Dropout, Network
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "mlp", "kernel", "extra_trees", "random_forest"])
+def test_learns_a_ring_and_a_wave(name, fit, error, ring, wave):
+    assert error(fit(name, ring[0], valid=ring[1]), ring[1]) < 0.12
+    assert error(fit(name, wave[0], valid=wave[1]), wave[1]) < 0.3
+
+
+def halves(rows):
+    return rows.take(np.arange(0, len(rows), 2)), rows.take(np.arange(1, len(rows), 2))
+
+
+def test_a_linear_start_extrapolates(fit, rows_of):
+    X = np.random.default_rng(0).normal(size=(300, 8))
+    train, far = rows_of(X, X.sum(axis=1)), np.full((1, 8), 1.5, np.float32)
+    plain, started = (fit("lightgbm", train, {"linear_start": on}).predict(far) for on in (False, True))
+    assert abs(started - 12) < abs(plain - 12) / 2
+
+
+def test_arithmetic_finds_a_ratio(fit, error, rows_of):
+    X = np.random.default_rng(0).uniform(1, 9, (600, 4))
+    train, test = halves(rows_of(X, (X[:, 0] / X[:, 1] > 1).astype(int)))
+    plain, helped = (error(fit("lightgbm", train, {"arithmetic": on}), test) for on in (False, True))
+    assert helped < plain
+
+
+def test_crosses_find_what_only_a_pair_of_categories_tells(fit, error, rows_of):
+    random = np.random.default_rng(0)
+    codes = random.integers(25, size=(6_000, 2))
+    rows = rows_of(codes, random.integers(2, size=(25, 25))[tuple(codes.T)])
+    train, test = halves(replace(rows, info=replace(rows.info, levels=(25, 25))))
+    assert error(fit("lightgbm", train, {"encodings": "crosses"}, stages=30), test) < 0.05
+
+
+@pytest.mark.parametrize(("generator", "option"), [(Encodings, "crosses"), (Neighbours, True)])
+def test_a_rows_generated_features_do_not_tell_its_random_target(generator, option, rows_of):
+    random = np.random.default_rng(0)
+    rows = rows_of(random.integers(200, size=(1_000, 3)), random.normal(size=1_000))
+    if generator is Encodings:
+        rows = replace(rows, info=replace(rows.info, levels=(200,) * 3))
+    made, for_training = generator.fit(rows, np.arange(3), rows.y[:, None], option)
+
+    def strongest(features):
+        return max(abs(np.corrcoef(column, rows.y)[0, 1]) for column in features.T if column.std())
+
+    assert strongest(for_training) < 0.15 < 0.4 < strongest(made.transform(rows.X))
+
+
+def test_the_nets_gradient_matches_finite_differences():
+    random, sizes = np.random.default_rng(0), [3, 5, 4, 2]
+    network = Network(sizes, random.normal(size=len(Network(sizes).flat)))
+    X, gradient = random.normal(size=(7, 3)), Network(sizes, np.zeros_like(network.flat))
+    network.backpropagate(X, lambda scores: scores, Dropout(0, 5, random), into=gradient)
+
+    def loss(step):
+        return np.square(Network(sizes, network.flat + step).scores(X)).sum() / 2
+
+    measured = [(loss(step) - loss(-step)) / 2e-6 for step in 1e-6 * np.eye(len(network.flat))]
+    assert gradient.flat == pytest.approx(measured, abs=1e-4)
+
+
+def test_every_point_lies_in_a_cell_that_trained_on_it():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(3_000, 4))
+    count, size = cell_sizes(len(points), 600)
+    cells, members = Cells.fit(points, count, random)
+    assert {len(rows) for rows in members} == {size}
+    assert all(row in members[cell] for row, cell in enumerate(cells.locate(points)))
+
+
+def test_a_learned_metric_sees_past_noise_columns(fit, error, rows_of):
+    X = np.random.default_rng(0).normal(size=(800, 20))
+    train, test = halves(rows_of(X, np.sin(X[:, 0] + X[:, 1])))
+    plain, learned = (error(fit("kernel", train, {"metric_power": power}), test) for power in (0, 0.5))
+    assert learned < plain / 2
+
+
+@pytest.mark.parametrize("name", ["greedy", "logit"])
+def test_a_blend_sharpens_timid_members_and_drops_a_useless_one(name):
+    random = np.random.default_rng(0)
+    logits = random.normal(0, 2, 4_000)
+    y = (random.random(4_000) < 1 / (1 + np.exp(-logits))).astype(int)
+
+    def member(values):
+        return 1 / (1 + np.exp(np.column_stack([values, -values])))
+
+    oof, loss = np.stack([member(logits / 2), member(random.normal(size=4_000))]), Loss("log")
+    blend = installed().get("combiner", name).fit({}, oof, y, None, loss)
+    assert blend.weights[1] < 0.06 * blend.weights[0]
+    assert loss(blend.predict(oof), y) < 1.01 * loss(member(logits), y) < loss(oof[0], y)

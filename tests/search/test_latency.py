@@ -1,0 +1,71 @@
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autoens.plugin import Learner
+from autoens.registry import installed
+from autoens.search.latency import LatencyLimit
+
+LINEAR = installed().get("learner", "linear")
+NAP_SECONDS = 0.03
+
+
+@dataclass
+class Drowsy:
+    """Knows the table's formula, and is slow to answer."""
+
+    def predict(self, X):
+        time.sleep(NAP_SECONDS)
+        return 2 * X[:, :1] - X[:, 1:2] + np.sign(X[:, 2:3])
+
+    def save(self):
+        return {}
+
+
+DROWSY = Learner(
+    "drowsy", lambda params, train, context: Drowsy(), view="native", load=lambda state: Drowsy()
+)
+
+
+def learners_of(model):
+    return {member.learner for member in model.recipe_.members}
+
+
+def test_a_limit_leaves_out_a_slow_member_however_good(search):
+    assert "drowsy" in learners_of(search(learners=[DROWSY, LINEAR], max_trials=2))
+    limited = search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=1000 * NAP_SECONDS)
+    assert learners_of(limited) == {"linear"}
+
+
+def test_a_tight_limit_refits_each_member_as_one_model(search):
+    model = search(learners=[DROWSY], max_trials=1, max_latency_ms=2000 * NAP_SECONDS)
+    assert [len(member.models) for member in model.ensemble_.members] == [1]
+    assert model.recipe_.members[0].refit
+
+
+def test_a_loose_limit_changes_nothing(search, curve):
+    free, limited = (search(learners=["lightgbm"], max_trials=2, max_latency_ms=ms) for ms in (None, 60_000))
+    assert np.array_equal(free.predict(curve[0]), limited.predict(curve[0]))
+
+
+def test_a_limit_that_cannot_be_met_gives_the_quickest_model_and_a_warning(search):
+    model = search(learners=[DROWSY], max_trials=1, max_latency_ms=1)
+    assert any("the limit is 1 ms" in warning for warning in model.summary_.warnings)
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(1, 4), st.floats(0.01, 1)), min_size=1, max_size=8), st.floats(0, 5))
+def test_rations_fit_the_limit_or_are_one_quickest_model(members, seconds):
+    wanted, each = zip(*members, strict=True)
+    limit = LatencyLimit.__new__(LatencyLimit)
+    limit.member_seconds = seconds
+    granted = limit.ration(wanted, each)
+    assert sum(granted) >= 1
+    assert all(got <= asked for got, asked in zip(granted, wanted, strict=True))
+    assert np.dot(granted, each) <= max(seconds, min(each)) + 1e-9
+    if np.dot(wanted, each) < 0.999 * seconds:
+        assert granted == pytest.approx(wanted)

@@ -1,0 +1,84 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from autoens.data.problem import Problem, Sample
+from autoens.data.target import Target
+from autoens.plugin import Learner, TableInfo
+from autoens.registry import installed
+from autoens.search.thrift import affordable_folds
+from autoens.search.tuner import Tuner
+
+
+class Line:
+    def __init__(self, slope):
+        self.slope = slope
+
+    def predict(self, X):
+        return self.slope * X[:, :1]
+
+
+LINE = Learner(
+    "line",
+    lambda params, train, context: Line(params.get("slope", -4.0)),
+    lambda trial, info: {"slope": trial.suggest_float("slope", -5, 5)},
+    view="native",
+)
+
+
+@pytest.fixture(scope="module")
+def tuned(search):
+    return search(learners=[LINE], max_trials=30, cv=5, combiners=["best"])
+
+
+def test_optuna_finds_what_the_opening_misses(tuned):
+    assert tuned.recipe_.members[0].params["slope"] == pytest.approx(2, abs=0.3)
+    assert len(tuned.studies_["line"].trials) >= 25
+
+
+def test_poor_trials_are_pruned_after_their_first_folds(tuned):
+    pruned = tuned.leaderboard_.query("status == 'pruned'")
+    assert len(pruned) > 5
+    assert pruned["fold_scores"].map(len).max() < 5
+
+
+def test_max_trials_counts_learner_trials(tuned):
+    assert (tuned.leaderboard_["learner"] != "recipe").sum() == 30
+
+
+def test_a_learner_without_stages_is_boosted_unasked(search):
+    model = search(learners=["decision_tree(max_depth=1)"], max_trials=6)
+    heaviest = model.recipe_.members[0]
+    assert heaviest.learner.startswith("boost(")
+    assert heaviest.boost_rounds > 1
+
+
+def lightgbm_tuner(rows):
+    return Tuner(installed().get("learner", "lightgbm"), TableInfo("regression", rows, (0,) * 20, 1), 0, [])
+
+
+def test_more_time_buys_a_lower_learning_rate():
+    rates = [lightgbm_tuner(5_000).plan({}, seconds).params["learning_rate"] for seconds in (0.2, 0.6, 60)]
+    assert rates[0] > rates[1] > rates[2]
+
+
+def test_samples_grow_with_the_time_at_hand():
+    fractions = [lightgbm_tuner(2_000_000).plan({}, seconds).fraction for seconds in (1, 4, 1_000)]
+    assert fractions[0] < fractions[1] < fractions[2] == 1
+
+
+def problem_of(y):
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(size=len(y))})
+    return Problem.build(Sample(X, y), Target.infer(y, "classification", None), None, None, 0)
+
+
+def test_more_time_scores_more_folds():
+    problem = problem_of(np.arange(20_000) % 2)
+    assert [affordable_folds(problem, seconds) for seconds in (10, 200, math.inf)] == [1, 2, 5]
+
+
+def test_small_tables_and_rare_classes_score_every_fold():
+    assert affordable_folds(problem_of(np.arange(500) % 2), 10) == 5
+    assert affordable_folds(problem_of(np.arange(20_000) < 60), 10) == 5

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from autoens.search import recipes
+from autoens.search.verdicts import Verdict, choose
+
+LEARNERS = {"learners": ["lightgbm", "linear", "decision_tree"], "max_trials": 12}
+
+
+@pytest.fixture(scope="module")
+def searched(search):
+    return search(**LEARNERS)
+
+
+def test_every_part_of_a_recipe_is_searched(searched):
+    tried = searched.leaderboard_.query("learner == 'recipe'")["params"].tolist()
+
+    def values_for_one_member(part):
+        pairs = {pair for one in tried for pair in zip(one["members"], one[part], strict=True)}
+        return np.bincount([member for member, _ in pairs]).max()
+
+    assert len({tuple(one["members"]) for one in tried}) > 3
+    assert values_for_one_member("bag_counts") > 1
+    assert values_for_one_member("boost_rounds") > 1
+    assert {one["combiner"] for one in tried} == {"best", "mean", "greedy", "weighted", "logit"}
+    assert any(len(set(one.get("weights", ()))) > 1 for one in tried)
+
+
+def test_the_saved_model_is_the_recipe(searched, curve):
+    ensemble = searched.ensemble_
+    weights = ensemble.blend.weights[ensemble.slots]
+    members = [ensemble.members[at] for at in np.argsort(-weights, kind="stable")]
+    assert sorted(weights, reverse=True) == [planned.weight for planned in searched.recipe_.members]
+    for planned, member in zip(searched.recipe_.members, members, strict=True):
+        assert member.learner.name == planned.learner
+        assert len(member.models) == planned.replicas * (1 if planned.refit else 3)
+        if planned.learner == "lightgbm" and not planned.refit:
+            assert max(model.stages for model in member.models) == planned.boost_rounds
+
+
+@pytest.mark.parametrize("part", ["use", "replicas", "stage", "weight"])
+def test_each_part_changes_the_predictions(search, curve, monkeypatch, part):
+    def predictions(changed):
+        def winner(study):
+            import optuna
+
+            params = study.openings[0]
+            params |= {name.replace("use", "weight"): 0.5 for name in params if name.endswith(".use")}
+            names = [name for name, value in params.items() if name.endswith(part)]
+            name = max(names, key=params.get)
+            if changed:
+                params[name] = {"use": False, "replicas": 1, "stage": 0, "weight": 1.0}[part]
+            return study.designs.suggest(optuna.trial.FixedTrial(params))
+
+        monkeypatch.setattr(recipes.RecipeStudy, "winner", winner)
+        model = search(learners=["lightgbm", "linear"], max_trials=3, combiners=["weighted"])
+        return model.predict(curve[0])
+
+    assert not np.allclose(predictions(changed=False), predictions(changed=True))
+
+
+def test_the_ensemble_beats_the_baseline_and_keeps_up_with_its_best_member(searched):
+    summary = searched.summary_
+    assert summary.score < 0.3 * summary.baseline_score
+    assert summary.score < 1.03 * summary.trial(summary.best_single).score
+
+
+def verdict(block_errors, cost=1.0):
+    error = float(np.mean(block_errors))
+    return Verdict(None, error, np.array(block_errors), error, cost)
+
+
+def test_a_gain_within_noise_does_not_replace_the_first_recipe():
+    first, lucky = verdict([1.0, 1.0, 1.0, 1.0]), verdict([0.7, 1.2, 0.8, 1.2])
+    assert lucky.error < first.error
+    assert choose([first, lucky]) is first
+
+
+def test_a_steady_gain_replaces_the_first_recipe():
+    first, better = verdict([1.0, 2.0, 3.0, 4.0]), verdict([0.95, 1.96, 2.94, 3.95])
+    assert choose([first, better]) is better
+
+
+def test_the_cheapest_of_near_ties_wins():
+    first, cheap = verdict([1.0, 2.0], cost=5), verdict([1.0, 2.0001], cost=1)
+    assert choose([first, cheap]) is cheap
