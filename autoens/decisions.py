@@ -1,10 +1,10 @@
-"""Chooses where to cut the probability of the positive class: by a floor on precision or recall, or by costs."""
+"""Chooses where to cut the positive class's probability: by a floor on precision or recall, or by costs."""
 
 from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,65 +55,65 @@ class Decision:
         return np.where(np.arange(2) == positive, 1 - self.threshold, self.threshold)
 
     def __str__(self) -> str:
-        outcome = f"{self.threshold:.4g} gives precision {self.precision:.3f} and recall {self.recall:.3f}"
+        outcome = f"precision {self.precision:.3f} and recall {self.recall:.3f} out of fold"
         if self.met:
-            return f"For {self.rule}, the threshold {outcome} out of fold."
-        return f"No threshold reaches {self.rule}. The closest, {outcome} out of fold."
+            return f"Threshold {self.threshold:.4g}, {self.rule}: {outcome}."
+        return f"There is no threshold {self.rule}. The closest, {self.threshold:.4g}, gives {outcome}."
 
 
 @dataclass(frozen=True)
 class Rule:
-    """What the user asks of the threshold. It is false if nothing is asked."""
+    """What the user asks of the threshold. Exactly one field is set."""
 
-    min_precision: float | None = None
-    min_recall: float | None = None
+    probability: float | None = None
+    precision: float | None = None
+    recall: float | None = None
     costs: Sequence[float] | None = None
     """Of a false positive, and of a false negative."""
 
-    def __post_init__(self) -> None:
-        given = [name for name, value in vars(self).items() if value is not None]
-        if len(given) > 1:
-            raise InputError(f"{' and '.join(given)} each set the threshold. Give one of them.")
-        for name in ("min_precision", "min_recall"):
-            if name in given and not _is_positive(floor := getattr(self, name), most=1):
-                raise InputError(f"{name} must be above 0 and at most 1, not {floor!r}.")
-        pair = isinstance(self.costs, list | tuple) and len(self.costs) == 2
-        if self.costs is not None and not (pair and all(map(_is_positive, self.costs))):
-            raise InputError(
-                "costs must be two numbers above 0, for a false positive and a false negative, "
-                f"not {self.costs!r}."
-            )
-
-    def __bool__(self) -> bool:
-        return any(value is not None for value in vars(self).values())
+    @classmethod
+    def of(cls, given: object) -> Rule:
+        """From a probability, or from a mapping such as {"precision": 0.9}."""
+        asked = given if isinstance(given, Mapping) else {"probability": given}
+        match list(asked.items()):
+            case [("probability", value)] if _is_positive(value) and value < 1:
+                return cls(probability=float(value))
+            case [("precision" | "recall" as name, value)] if _is_positive(value) and value <= 1:
+                return cls(**{name: value})
+            case [("costs", [_, _] as costs)] if all(map(_is_positive, costs)):
+                return cls(costs=costs)
+        raise InputError(
+            f"Cannot use the threshold {given!r}. Give one of these: a probability between 0 and 1; a "
+            "'precision' or a 'recall' of up to 1; the 'costs' of a false positive and a false negative."
+        )
 
     def __str__(self) -> str:
+        if self.probability:
+            return "as given"
         if self.costs:
-            return f"costs of {self.costs[0]:g} a false positive and {self.costs[1]:g} a false negative"
-        floor = self.min_precision or self.min_recall
-        return f"a {'precision' if self.min_precision else 'recall'} of at least {floor:g}"
-
-    def check(self, task: str) -> None:
-        if self and task != "binary":
-            raise InputError(f"A threshold for {self} needs two classes, but the target is {task}.")
+            return f"for costs of {self.costs[0]:g} a false positive and {self.costs[1]:g} a false negative"
+        name, floor = ("precision", self.precision) if self.precision else ("recall", self.recall)
+        return f"for a {name} of at least {floor:g}"
 
     def decide(self, probability: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> Decision:
-        if not positive.any():
-            raise InputError(f"No scored row is positive, so there is no threshold for {self}.")
         cuts, met = Cuts.of(probability, positive, weights), True
-        if self.costs:
+        if self.probability:
+            threshold = self.probability
+        elif not positive.any():  # A holdout can miss a very rare class.
+            threshold, met = 0.5, False
+        elif self.costs:
             threshold = _cheapest(cuts, probability, positive, weights, *self.costs)
-        elif self.min_recall:
-            enough = cuts.recall >= self.min_recall - ROUNDING
+        elif self.recall:
+            enough = cuts.recall >= self.recall - ROUNDING
             threshold = cuts.thresholds[np.argmax(cuts.precision * enough)]
         else:
-            assert self.min_precision
-            met = bool(cuts.precision.max() >= self.min_precision - ROUNDING)
-            enough = cuts.precision >= min(self.min_precision, cuts.precision.max()) - ROUNDING
+            assert self.precision
+            met = bool(cuts.precision.max() >= self.precision - ROUNDING)
+            enough = cuts.precision >= min(self.precision, cuts.precision.max()) - ROUNDING
             threshold = cuts.thresholds[np.argmax(cuts.recall * enough)]
         flagged = weights * (probability > np.float64(threshold))
         hits = flagged @ positive
-        precision, recall = hits / (flagged.sum() or 1), hits / (weights @ positive)
+        precision, recall = hits / (flagged.sum() or 1), hits / (weights @ positive or 1)
         return Decision(str(self), float(threshold), float(precision), float(recall), met)
 
 
@@ -133,5 +133,5 @@ def _cheapest(
     return observed if savings.sum() > 2 * np.linalg.norm(savings) else in_theory
 
 
-def _is_positive(value: object, most: float = math.inf) -> bool:
-    return isinstance(value, numbers.Real) and math.isfinite(value) and 0 < float(value) <= most
+def _is_positive(value: object) -> bool:
+    return isinstance(value, numbers.Real) and 0 < float(value) < math.inf

@@ -75,7 +75,9 @@ def _class_curves(
 
     bands = (probability * BANDS).astype(int).clip(0, BANDS - 1)
     filled = np.bincount(bands, minlength=BANDS) >= min(10, len(bands) // BANDS + 1)
-    sizes, said, seen = (np.bincount(bands, weights * each, BANDS)[filled] for each in (1, probability, positive))
+    sizes, said, seen = (
+        np.bincount(bands, weights * each, BANDS)[filled] for each in (1, probability, positive)
+    )
     return ClassCurves(
         label=label,
         prevalence=prevalence,
@@ -91,7 +93,10 @@ def _residuals(predicted: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Res
     errors = y - predicted
     bands = np.array_split(np.argsort(predicted), np.clip(len(y) // 30, 1, 2 * BANDS))
     low, middle, high = np.transpose(
-        [np.quantile(errors[band], [0.05, 0.5, 0.95], weights=weights[band], method="inverted_cdf") for band in bands]
+        [
+            np.quantile(errors[band], [0.05, 0.5, 0.95], weights=weights[band], method="inverted_cdf")
+            for band in bands
+        ]
     ).tolist()
     levels = [float(predicted[band].mean()) for band in bands]
     value_edges, error_edges = _edges(y), _edges(errors)
@@ -102,7 +107,9 @@ def _residuals(predicted: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Res
         low=Points(x=levels, y=low),
         median=Points(x=levels, y=middle),
         high=Points(x=levels, y=high),
-        histogram=Points(x=_centres(error_edges), y=np.histogram(errors, error_edges, weights=weights)[0].tolist()),
+        histogram=Points(
+            x=_centres(error_edges), y=np.histogram(errors, error_edges, weights=weights)[0].tolist()
+        ),
     )
 
 

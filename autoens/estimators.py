@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,13 @@ from autoens import archive, evaluation, persist
 from autoens.data.problem import Sample
 from autoens.data.target import Target
 from autoens.ensemble import Ensemble
+from autoens.explain import doubt, importance, reasons
 from autoens.search.clock import Clock
 from autoens.settings import Settings, stored_metric
 from autoens.summary import Recipe, Summary
+
+if TYPE_CHECKING:
+    from autoens.report.page import Report
 
 
 class AutoEns(BaseEstimator):
@@ -44,12 +48,14 @@ class AutoEns(BaseEstimator):
         cv: Any = None,
         roles: Mapping[str, str] | None = None,
         positive: Any = None,
+        threshold: Any = None,
         n_jobs: int | None = None,
         scheduler: Any = None,
         random_state: Any = None,
         tracking: bool = True,
         tracking_uri: str | None = None,
         experiment: str = "autoens",
+        register_as: str | None = None,
         run_dir: str | Path | None = None,
         max_latency_ms: float | None = None,
         verbose: int | None = None,
@@ -62,12 +68,14 @@ class AutoEns(BaseEstimator):
         self.cv = cv
         self.roles = roles
         self.positive = positive
+        self.threshold = threshold
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.random_state = random_state
         self.tracking = tracking
         self.tracking_uri = tracking_uri
         self.experiment = experiment
+        self.register_as = register_as
         self.run_dir = run_dir
         self.max_latency_ms = max_latency_ms
         self.verbose = verbose
@@ -78,9 +86,7 @@ class AutoEns(BaseEstimator):
             message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         self.fit_sample(Sample(X, y, sample_weight, groups, times), Clock())
-        from autoens.report import progress, text
-
-        progress.display_for(self.verbose).say(text.closing(self.summary_, self.ensemble_.target))
+        self._show_summary()
         return self
 
     def fit_sample(self, sample: Sample, clock: Clock, *, spare_seconds: float = 0.0) -> Self:
@@ -98,14 +104,46 @@ class AutoEns(BaseEstimator):
         self.oof_rows_, self.oof_predictions_ = outcome.scored_rows, outcome.oof
         return self
 
+    def refit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None) -> Self:
+        """Train the recipe on these rows alone, with no search. If that fails, the model stays as it was."""
+        from autoens.refit import refit
+
+        ensemble, sample = self._fitted, Sample(X, y, sample_weight, groups, times)
+        settings = Settings(**self.get_params(deep=False) | {"metric": self._metric()})
+        self.ensemble_, self.summary_ = refit(ensemble, self.summary_, sample, settings)
+        self.settings_ = settings.to_json()
+        for about_the_search in ("studies_", "oof_rows_", "oof_predictions_"):
+            vars(self).pop(about_the_search, None)
+        self._show_summary()
+        return self
+
     def predict(self, X: Any) -> np.ndarray:
         return self._fitted.predict(X)
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None, metric: Any = None) -> float:
         """The score on these rows, by the search's metric unless another is given."""
-        ensemble = self._fitted
-        metric = metric or self.metric or stored_metric(self.settings_)
-        return evaluation.score(ensemble, Sample(X, y, sample_weight), metric)
+        return evaluation.score(self._fitted, Sample(X, y, sample_weight), metric or self._metric())
+
+    def explain(self, X: Any, row: int = 0) -> reasons.Explanation:
+        """The main reasons for one row's prediction, and the words in its texts that count most."""
+        return reasons.explain(self._fitted, X, row)
+
+    def importance(self, X: Any, y: Any, sample_weight: Any = None, metric: Any = None) -> pd.DataFrame:
+        """Each column's permutation importance, on those of these rows that the model did not train on."""
+        return self._importance(Sample(X, y, sample_weight), metric).columns
+
+    def least_confident(self, X: Any, count: int = 10) -> pd.DataFrame:
+        """The rows that are most worth a person's label: `row` is each one's position in X."""
+        return doubt.least_confident(self._fitted, self._fitted.schema.encode(X), count)
+
+    def report(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Report:
+        """A page to `save`, or to show in a notebook. Held-out rows add the columns' importance."""
+        from autoens.report.page import Report
+        from autoens.report.parameters import parameter_importance
+
+        check_is_fitted(self)
+        columns = None if X is None else self._importance(Sample(X, y, sample_weight), None)
+        return Report.of(self.summary_, parameter_importance(self.summary_), columns)
 
     def save(self, path: str | Path) -> None:
         persist.save(self._fitted, self.summary_, self.settings_, Path(path))
@@ -145,6 +183,17 @@ class AutoEns(BaseEstimator):
         if not hasattr(self, "ensemble_"):
             check_is_fitted(self)
         return self.ensemble_
+
+    def _metric(self) -> Any:
+        return self.metric or stored_metric(self.settings_)
+
+    def _importance(self, sample: Sample, metric: Any) -> importance.Importance:
+        return importance.permutation_importance(self._fitted, sample, metric or self._metric())
+
+    def _show_summary(self) -> None:
+        from autoens.report import progress, text
+
+        progress.display_for(self.verbose).say(text.closing(self.summary_, self.ensemble_.target))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -187,14 +236,18 @@ class AutoEnsClassifier(ClassifierMixin, AutoEns):
     @property
     def threshold_(self) -> float:
         """With two classes, the probability of the positive one above which `predict` chooses it."""
-        tilt, target = self.ensemble_.tilt, self.ensemble_.target
-        if target.task != "binary":
+        if len(self.classes_) != 2:
             raise AttributeError("Only a model with two classes has a threshold.")
-        return float(tilt[1 - target.positive] / tilt.sum())
+        return self.ensemble_.threshold
 
 
 class AutoEnsRegressor(RegressorMixin, AutoEns):
     _task = "regression"
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Rows x (lower, upper): conformal bounds that hold this share of the true values."""
+        table = self._fitted.schema.encode(X)
+        return self.ensemble_.interval(table, self.ensemble_.outputs(table), coverage)
 
 
 def load(path: str | Path, *, trust: bool = False) -> AutoEnsClassifier | AutoEnsRegressor:

@@ -10,10 +10,12 @@ import numpy as np
 
 from autoens.background import Background
 from autoens.data.problem import Problem
+from autoens.data.repeats import Memory
 from autoens.decisions import Rule
 from autoens.diagnostics import OutOfFold, diagnose
 from autoens.ensemble import Ensemble
 from autoens.intervals import Intervals
+from autoens.plugin import Rows
 from autoens.scoring import Scorer
 from autoens.summary import Subject, Summary
 
@@ -23,13 +25,17 @@ def finish(
     summary: Summary,
     problem: Problem,
     scorer: Scorer,
-    rule: Rule,
+    rule: Rule | None,
     predicted: np.ndarray,
     members: Mapping[int, OutOfFold],
 ) -> Ensemble:
-    """The ensemble with its threshold or intervals, and its background. The summary gains the diagnostics."""
+    """The ensemble with its memory, its threshold or intervals, and its background.
+
+    The summary gains the diagnostics. `predicted` is the blend's, and `members` go by trial number.
+    """
     target, rows = problem.target, problem.scored
     y, weights = problem.y[rows], np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    ensemble = replace(ensemble, memory=_memory(problem, predicted, scorer))
     if target.classes is None:
         intervals = Intervals.fit(predicted[:, 0], y, weights, problem.hashes[rows], ensemble.memory)
         ensemble = replace(ensemble, intervals=intervals)
@@ -42,7 +48,7 @@ def finish(
 
     named = {member.name: members[member.trial] for member in summary.recipe.members}
     summary.diagnostics = diagnose(target, predicted, ensemble.tilt, y, weights, named, scorer.loss)
-    binary = target.classes is not None and target.task == "binary"
+    binary = target.task == "binary"
     summary.subject = Subject(
         target=target.name,
         task=target.task,
@@ -52,3 +58,12 @@ def finish(
     )
     background = Background.fit(problem.schema, problem.table, problem.hashes, problem.weights)
     return replace(ensemble, background=background)
+
+
+def _memory(problem: Problem, predicted: np.ndarray, scorer: Scorer) -> Memory | None:
+    if not problem.repeats_grouped:
+        return None
+    targets = Rows(None, problem.y, problem.info((), scorer.loss.kind)).targets()
+    return Memory.fit(
+        problem.hashes, targets, problem.weights, problem.scored, predicted, problem.y, scorer.loss
+    )

@@ -40,7 +40,9 @@ class Calibration:
         usual = np.maximum(usual, 0.02 * errors.mean() or 1.0)
         ratios = errors / np.interp(predicted, levels, usual)
         steps = np.linspace(0, 1, STEPS + 1)
-        return cls(levels, usual, np.quantile(ratios, steps, weights=weights, method="inverted_cdf"), len(kept))
+        return cls(
+            levels, usual, np.quantile(ratios, steps, weights=weights, method="inverted_cdf"), len(kept)
+        )
 
     def half_width(self, predicted: np.ndarray, coverage: float) -> np.ndarray:
         # A new row's error takes any of rows + 1 ranks among the known ones.
@@ -91,7 +93,9 @@ class Intervals:
     def around(self, predicted: np.ndarray, remembered: np.ndarray, coverage: float) -> np.ndarray:
         """Rows x (lower, upper)."""
         if not (isinstance(coverage, numbers.Real) and 0 < coverage < 1):
-            raise InputError(f"An interval's coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
+            raise InputError(
+                f"An interval's coverage must lie between 0 and 1, such as 0.9, not {coverage!r}."
+            )
         reach = self.new_rows.half_width(predicted, coverage)
         if self.repeats and self.repeats.rows * (1 - coverage) >= 1:
             reach = np.where(remembered, self.repeats.half_width(predicted, coverage), reach)

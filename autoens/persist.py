@@ -12,14 +12,17 @@ from typing import Any
 
 from autoens import archive, registry
 from autoens.atomic import replacing
+from autoens.background import Background
 from autoens.data.repeats import Memory
 from autoens.data.schema import Schema
 from autoens.data.target import Target
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble, Member
 from autoens.errors import InputError
+from autoens.intervals import Intervals
 from autoens.plugin import Combiner, Learner, State, from_sklearn
 from autoens.plugin.sklearn import SklearnModel
+from autoens.requirements import requirements_of
 from autoens.summary import Summary
 
 FORMAT = 1
@@ -33,6 +36,7 @@ def save(
         "format": FORMAT,
         "versions": {"python": sys.version.split()[0]}
         | {name: importlib.metadata.version(name) for name in LIBRARIES},
+        "requirements": requirements_of(ensemble),
         "settings": settings,
         "summary": summary.to_json(),
         **state_of(ensemble),
@@ -89,6 +93,8 @@ def state_of(ensemble: Ensemble) -> State:
         "blend": ensemble.combiner.state_of(ensemble.blend),
         "tilt": ensemble.tilt,
         "memory": ensemble.memory and ensemble.memory.save(),
+        "intervals": ensemble.intervals and ensemble.intervals.save(),
+        "background": ensemble.background and ensemble.background.save(),
         "holds_rows": bool(ensemble.memory) or any(member["holds_rows"] for member in members),
     }
 
@@ -104,6 +110,8 @@ def restore(state: State) -> Ensemble:
         combiner.restore(state["blend"]),
         state["tilt"],
         state["memory"] and Memory(**state["memory"]),
+        state["intervals"] and Intervals.load(state["intervals"]),
+        state["background"] and Background(**state["background"]),
     )
 
 

@@ -15,22 +15,22 @@ from autoens.background import used_columns
 from autoens.data.frames import as_frame
 from autoens.data.inspection import serious_warnings
 from autoens.data.problem import Problem, Sample
-from autoens.data.repeats import Memory
 from autoens.data.schema import Schema
 from autoens.ensemble import Ensemble, Member
 from autoens.errors import InputError, SearchError
 from autoens.finishing import finish
 from autoens.fitting import Job
 from autoens.judging import Judge
-from autoens.plugin import Learner, Rows, Task
+from autoens.plugin import Learner, Task
 from autoens.plugin.sklearn import SklearnModel
 from autoens.run import publish, seed_of, workload_of
 from autoens.scoring import Scorer
 from autoens.search.clock import Clock
+from autoens.search.library import Library
 from autoens.search.runner import Attempt, Runner
 from autoens.services import services_for
 from autoens.settings import Settings
-from autoens.summary import RecipeMember, Summary, Trial
+from autoens.summary import Recipe, RecipeMember, Summary, Trial
 from autoens.threads import one_blas_thread
 
 POLL_SECONDS = 0.2
@@ -45,14 +45,14 @@ class Training:
     finals: list[Attempt]
 
     @classmethod
-    def plan(cls, planned: RecipeMember, learner: Learner, problem: Problem) -> Training:
+    def plan(cls, planned: RecipeMember, learner: Learner, problem: Problem, *, for_speed: bool) -> Training:
         trial, folds = Trial(planned.trial, planned.learner, planned.params), range(len(problem.folds))
         seeds = np.random.SeedSequence([problem.seed, planned.trial]).generate_state(planned.replicas) >> 2
         jobs = [
             Job(learner, planned.params, None, int(seed), replica=replica, stages=planned.stages)
             for replica, seed in enumerate(seeds)
         ]
-        on_all_rows = planned.refit or len(folds) == 1 or problem.layout.times is not None
+        on_all_rows = planned.refit or for_speed or len(folds) == 1 or problem.layout.times is not None
         validations = [Attempt(trial, job, list(folds)) for job in jobs]
         finals = [Attempt(trial, job, [None]) for job in jobs if on_all_rows]
         return cls(replace(planned, refit=on_all_rows), validations, finals)
@@ -60,6 +60,10 @@ class Training:
     @property
     def attempts(self) -> list[Attempt]:
         return [*self.validations, *self.finals]
+
+    @property
+    def seconds(self) -> float:
+        return sum(attempt.seconds for attempt in self.attempts)
 
     def oof_at(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         folds = self.validations[0].folds
@@ -73,70 +77,53 @@ class Training:
 
 
 def refit(old: Ensemble, earlier: Summary, sample: Sample, settings: Settings) -> tuple[Ensemble, Summary]:
-    clock, scorer = Clock(), Scorer.resolve(settings.metric, old.target)
-    settings.rule.check(old.target.task)
-    recipe = [(planned, _trainable(member.learner, settings, old.target.task)) for planned, member in _paired(old, earlier)]
+    clock, task = Clock(), old.target.task
+    scorer, rule = Scorer.resolve(settings.metric, old.target), settings.chosen_rule(task)
+    learners = [_trainable(member.learner, settings, task) for member in old.members]
     problem = _problem(old, earlier, sample, settings)
     scorer.check(problem.y, problem.weights)
-    learners = [learner for _, learner in recipe]
+    views, workload = workload_of(problem, learners, scorer)
+    for learner in learners:
+        if reason := learner.declines(workload.views[learner.view].info):
+            raise InputError(f"The member '{learner.name}' declines this table: {reason}. Search again.")
+    trainings = [
+        Training.plan(planned, learner, problem, for_speed=settings.max_latency_ms is not None)
+        for planned, learner in zip(_planned_members(old, earlier), learners, strict=True)
+    ]
 
     with services_for(replace(settings, run_dir=None), clock) as services, one_blas_thread():
-        views, workload = workload_of(problem, {learner.view for learner in learners}, scorer)
-        for learner in learners:
-            if reason := learner.declines(workload.views[learner.view].info):
-                raise InputError(f"The member '{learner.name}' declines this table: {reason}. Search again.")
         key = uuid.uuid4().hex
         services.tracker.begin(key, problem, scorer.metric.name, settings.to_json(), [])
         services.pool.load(workload, learners)
-        trainings = [Training.plan(planned, learner, problem) for planned, learner in recipe]
-        runner = Runner(services.pool)
-        _run_all([attempt for training in trainings for attempt in training.attempts], runner)
+        _run_all([attempt for training in trainings for attempt in training.attempts], Runner(services.pool))
 
-        y, weights = problem.y[problem.scored], None if problem.weights is None else problem.weights[problem.scored]
-        oof = np.zeros((len(old.blend.weights), len(y), problem.outputs))
+        oof = np.zeros((len(old.blend.weights), len(problem.scored), problem.outputs))
         oof[old.slots] = [training.oof_at() for training in trainings]
-        predicted = old.blend.predict(oof)
-        scores = [scorer.score(oof[slot], y, weights) for slot in old.slots]
-        summary = Summary(
-            key=key,
-            fingerprint=problem.fingerprint,
-            metric=scorer.metric.name,
-            direction=scorer.metric.direction,
-            score=float(Judge(problem).standings(scorer, {"ensemble": predicted})["score"].iloc[0]),
-            baseline_score=scorer.score(scorer.baseline(y, weights), y, weights),
-            best_single=trainings[int(np.argmin([scorer.error_of(score) for score in scores]))].planned.trial,
-            recipe=replace(earlier.recipe, members=_rescored(trainings, scores)),
-            trials=[_trial(one, score, clock) for one, score in zip(trainings, scores, strict=True)],
-            curves=[],
-            rows=len(problem.y),
-            validation=problem.validation,
-            notes=["This is a refit, with no search. If the search saw these rows, the score is a little hopeful."],
-            warnings=serious_warnings(problem.schema, problem.table, problem.y, old.target.task),
-            busy_seconds=runner.busy_seconds,
+        predicted, library = old.blend.predict(oof), Library(problem, scorer)
+        summary = _summary(key, earlier.recipe, trainings, predicted, problem, library, clock)
+        members, tilt = (
+            [one.member() for one in trainings],
+            scorer.tilt(predicted, library.y, library.weights),
         )
-        ensemble = replace(
-            old,
-            schema=problem.schema,
-            views=views,
-            members=[training.member() for training in trainings],
-            tilt=scorer.tilt(predicted, y, weights),
-            memory=_memory(problem, predicted, scorer),
-        )
-        members = {training.planned.trial: training.oof_at for training in trainings}
-        ensemble = finish(ensemble, summary, problem, scorer, settings.rule, predicted, members)
+        ensemble = replace(old, schema=problem.schema, views=views, members=members, tilt=tilt)
+        oof_of = {training.planned.trial: training.oof_at for training in trainings}
+        ensemble = finish(ensemble, summary, problem, scorer, rule, predicted, oof_of)
         ensemble = replace(ensemble, schema=_with_unused_columns(problem.schema, old.schema))
         publish(ensemble, summary, settings, services, clock)
     return ensemble, summary
 
 
-def _paired(ensemble: Ensemble, summary: Summary) -> list[tuple[RecipeMember, Member]]:
+def _planned_members(ensemble: Ensemble, summary: Summary) -> list[RecipeMember]:
     """In the ensemble's order. The recipe lists the same members by falling weight."""
     ranks = np.argsort(np.argsort(-ensemble.blend.weights[ensemble.slots], kind="stable"))
-    return [(summary.recipe.members[rank], one) for rank, one in zip(ranks, ensemble.members, strict=True)]
+    return [summary.recipe.members[rank] for rank in ranks]
 
 
 def _trainable(learner: Learner, settings: Settings, task: Task) -> Learner:
     """A model file holds a scikit-learn member's fitted state, but not how to fit another."""
+    if isinstance(learner, registry.Wrapped):
+        wrapper = registry.installed().get("wrapper", learner.wrapper)
+        return registry.Wrapped.of(wrapper, _trainable(learner.base, settings, task))
     if learner.load != SklearnModel.load:
         return learner
     given = settings.chosen_learners(task) if settings.learners else []
@@ -157,7 +144,8 @@ def _problem(old: Ensemble, earlier: Summary, sample: Sample, settings: Settings
     old.schema.encode(frame.head(0))
     roles = {column.name: column.role for column in old.schema.columns if column.name in old.schema.used}
     features = replace(sample, X=used_columns(old.schema, frame))
-    problem = Problem.build(features, old.target, roles, settings.cv, seed_of(settings, None))
+    cv = None if isinstance(settings.cv, list | tuple) else settings.cv  # Those folds were for other rows.
+    problem = Problem.build(features, old.target, roles, cv, seed_of(settings, None))
     for constraint, name in (("groups kept together", "groups"), ("forward in time", "times")):
         if constraint in earlier.validation and constraint not in problem.validation:
             raise InputError(f"The search was validated with {constraint}. Give the new rows' {name} too.")
@@ -170,13 +158,6 @@ def _with_unused_columns(new: Schema, old: Schema) -> Schema:
     return Schema([learnt.get(column.name, column) for column in old.columns], old.named)
 
 
-def _memory(problem: Problem, predicted: np.ndarray, scorer: Scorer) -> Memory | None:
-    if not problem.repeats_grouped:
-        return None
-    targets = Rows(None, problem.y, problem.info((), scorer.loss.kind)).targets()
-    return Memory.fit(problem.hashes, targets, problem.weights, problem.scored, predicted, problem.y, scorer.loss)
-
-
 def _run_all(attempts: list[Attempt], runner: Runner) -> None:
     for attempt in attempts:
         runner.add(attempt)
@@ -186,11 +167,45 @@ def _run_all(attempts: list[Attempt], runner: Runner) -> None:
                 raise SearchError(f"The member '{ended.trial.learner}' failed on the new data: {ended.note}")
 
 
-def _rescored(trainings: list[Training], scores: list[float]) -> list[RecipeMember]:
-    members = [replace(one.planned, score=score) for one, score in zip(trainings, scores, strict=True)]
-    return sorted(members, key=lambda member: -member.weight)
-
-
-def _trial(training: Training, score: float, clock: Clock) -> Trial:
-    seconds = sum(attempt.seconds for attempt in training.attempts)
-    return replace(training.attempts[0].trial, score=score, seconds=seconds, elapsed=clock.elapsed)
+def _summary(
+    key: str,
+    recipe: Recipe,
+    trainings: list[Training],
+    predicted: np.ndarray,
+    problem: Problem,
+    library: Library,
+    clock: Clock,
+) -> Summary:
+    """Each member is one trial, under the number that it had in the search."""
+    scorer = library.scorer
+    members = [replace(one.planned, score=library.score(one.oof_at())) for one in trainings]
+    trials = [
+        Trial(
+            one.trial,
+            one.learner,
+            one.params,
+            score=one.score,
+            seconds=training.seconds,
+            elapsed=clock.elapsed,
+        )
+        for one, training in zip(members, trainings, strict=True)
+    ]
+    return Summary(
+        key=key,
+        fingerprint=problem.fingerprint,
+        metric=scorer.metric.name,
+        direction=scorer.metric.direction,
+        score=float(Judge(problem).standings(scorer, {"ensemble": predicted})["score"].iloc[0]),
+        baseline_score=library.score(scorer.baseline(library.y, library.weights)),
+        best_single=min(members, key=lambda member: scorer.error_of(member.score)).trial,
+        recipe=replace(recipe, members=sorted(members, key=lambda member: -member.weight)),
+        trials=trials,
+        curves=[],
+        rows=len(problem.y),
+        validation=problem.validation,
+        notes=[
+            "This is a refit, with no search. If the search saw these rows, the score is a little hopeful."
+        ],
+        warnings=serious_warnings(problem.schema, problem.table, problem.y, problem.target.task),
+        busy_seconds=sum(trial.seconds for trial in trials),
+    )

@@ -1,12 +1,13 @@
 """A run, phase by phase.
 
-table -> schema and folds -> a study for each learner -> growth -> the recipe study -> assemble, save, log
+table -> schema and folds -> a study for each learner -> growth -> the recipe study -> finish, save, log
 """
 
 from __future__ import annotations
 
 import hashlib
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,10 +20,12 @@ from autoens.data.problem import Problem, Sample
 from autoens.data.target import Target
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
+from autoens.finishing import finish
 from autoens.fitting import Workload
+from autoens.plugin import Learner
 from autoens.report.progress import Progress, display_for
 from autoens.scoring import Scorer
-from autoens.search.assembly import curves_of
+from autoens.search.assembly import Assembly, curves_of
 from autoens.search.clock import Clock
 from autoens.search.latency import LatencyLimit
 from autoens.search.ledger import Ledger
@@ -32,7 +35,7 @@ from autoens.search.phases import Phases
 from autoens.search.runner import Runner
 from autoens.search.studies import quiet_optuna
 from autoens.search.thrift import affordable_folds
-from autoens.services import services_for
+from autoens.services import Services, services_for
 from autoens.settings import Settings, automatic_wrappings
 from autoens.summary import RECIPE, Summary
 from autoens.threads import one_blas_thread
@@ -49,41 +52,28 @@ class Outcome:
 
 
 def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Outcome:
-    scorer = Scorer.resolve(settings.metric, target)
+    scorer, rule = Scorer.resolve(settings.metric, target), settings.chosen_rule(target.task)
     learners, combiners = settings.chosen_learners(target.task), settings.chosen_combiners(target.task)
 
     # Workers and MLflow start first, so that their imports overlap with preparing the table.
     with services_for(settings, clock) as services, quiet_optuna(), one_blas_thread():
-        store, tracker = services.store, services.tracker
+        store, pool, tracker = services.store, services.pool, services.tracker
         earlier, store.metric = store.header(), scorer.metric.name
-        problem = Problem.build(sample, target, settings.roles, settings.cv, _seed(settings, earlier))
-        if settings.cv is None:
-            affordable = affordable_folds(problem, clock.budget * services.pool.size)
-            problem = replace(
-                problem,
-                folds=problem.folds[-(earlier["identity"]["fold count"] if earlier else affordable) :],
-            )
+        problem = _problem(sample, target, settings, earlier, core_seconds=clock.budget * pool.size)
         scorer.check(problem.y, problem.weights)
-        views, workload = _workload(problem, {learner.view for learner in learners}, scorer)
-        learners, notes = settings.suited(
-            learners, {name: rows.info for name, rows in workload.views.items()}
-        )
+        views, workload = workload_of(problem, learners, scorer)
+        infos = {name: rows.info for name, rows in workload.views.items()}
+        learners, notes = settings.suited(learners, infos)
         warnings = serious_warnings(problem.schema, problem.table, problem.y, target.task)
 
         key = earlier["key"] if earlier else uuid.uuid4().hex
         store.begin(key, _identity(problem), settings.to_json())
         clock.resume_after(max((event["elapsed"] for event in store.events()), default=0.0))
-        services.pool.load(workload, learners)
+        pool.load(workload, learners)
         library = Library(problem, scorer)
         ledger = Ledger(problem, library, store, clock, tracker.log_trial)
-        members = MemberSearch(
-            ledger,
-            Runner(services.pool),
-            learners,
-            automatic_wrappings(learners),
-            workload,
-            settings.max_trials,
-        )
+        wrappings = automatic_wrappings(learners)
+        members = MemberSearch(ledger, Runner(pool), learners, wrappings, workload, settings.max_trials)
         tracker.begin(key, problem, scorer.metric.name, settings.to_json(), ledger.trials)
 
         with display_for(settings.verbose) as display, clock.catching_interrupts():
@@ -95,32 +85,15 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
             )
             phases.search_members()
             study, assembly, score = phases.search_recipes(combiners)
-            services.pool.close()
+            pool.close()
 
-            summary = Summary(
-                key=key,
-                fingerprint=problem.fingerprint,
-                metric=scorer.metric.name,
-                direction=scorer.metric.direction,
-                score=score,
-                baseline_score=library.score(scorer.baseline(library.y, library.weights)),
-                best_single=library.best_single().trial.number,
-                recipe=assembly.recipe(),
-                trials=ledger.trials,
-                curves=curves_of(assembly.picks, library),
-                rows=len(problem.y),
-                validation=problem.validation,
-                notes=notes,
-                warnings=warnings,
-                busy_seconds=members.runner.busy_seconds,
+            summary = _summary(key, members, assembly, score, notes, warnings)
+            oof_of = {pick.candidate.trial.number: pick.oof_at for pick in assembly.picks}
+            ensemble = finish(
+                assembly.ensemble(views), summary, problem, scorer, rule, assembly.predicted, oof_of
             )
-            ensemble = assembly.ensemble(views)
-            summary.seconds = clock.elapsed
             store.record(clock.elapsed)
-            if settings.tracking or settings.run_dir:
-                persist.save(ensemble, summary, settings.to_json(), store.model_file, compress=False)
-            tracker.finish(summary, store.model_file)
-            summary.seconds = clock.elapsed
+            publish(ensemble, summary, settings, services, clock)
 
     studies = {name: tuner.study for name, tuner in members.tuners.items()} | {RECIPE: study.study}
     oof: dict[int | str, np.ndarray] = {
@@ -129,7 +102,18 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
     return Outcome(ensemble, summary, studies, problem.scored, oof | {"ensemble": assembly.predicted})
 
 
-def _seed(settings: Settings, earlier: dict[str, Any] | None) -> int:
+def _problem(
+    sample: Sample, target: Target, settings: Settings, earlier: dict[str, Any] | None, core_seconds: float
+) -> Problem:
+    """Unless the user chose the folds, only as many are kept as the budget pays for."""
+    problem = Problem.build(sample, target, settings.roles, settings.cv, seed_of(settings, earlier))
+    if settings.cv is not None:
+        return problem
+    count = earlier["identity"]["fold count"] if earlier else affordable_folds(problem, core_seconds)
+    return replace(problem, folds=problem.folds[-count:])
+
+
+def seed_of(settings: Settings, earlier: dict[str, Any] | None) -> int:
     if settings.random_state is None:
         return earlier["identity"]["seed"] if earlier else int(np.random.default_rng().integers(2**31))
     return int(check_random_state(settings.random_state).randint(2**31))
@@ -146,10 +130,44 @@ def _identity(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _workload(problem: Problem, view_names: set[str], scorer: Scorer) -> tuple[Views, Workload]:
-    views, matrices = Views.fit_transform(problem.table, view_names)
+def workload_of(problem: Problem, learners: Sequence[Learner], scorer: Scorer) -> tuple[Views, Workload]:
+    views, matrices = Views.fit_transform(problem.table, (learner.view for learner in learners))
     rows = {
         name: problem.rows(X, problem.info(views.levels(name), scorer.loss.kind))
         for name, X in matrices.items()
     }
     return views, Workload(rows, [(fold.train, fold.valid) for fold in problem.folds])
+
+
+def _summary(
+    key: str, members: MemberSearch, assembly: Assembly, score: float, notes: list[str], warnings: list[str]
+) -> Summary:
+    library, problem, scorer = members.library, members.ledger.problem, members.library.scorer
+    return Summary(
+        key=key,
+        fingerprint=problem.fingerprint,
+        metric=scorer.metric.name,
+        direction=scorer.metric.direction,
+        score=score,
+        baseline_score=library.score(scorer.baseline(library.y, library.weights)),
+        best_single=library.best_single().trial.number,
+        recipe=assembly.recipe(),
+        trials=members.ledger.trials,
+        curves=curves_of(assembly.picks, library),
+        rows=len(problem.y),
+        validation=problem.validation,
+        notes=notes,
+        warnings=warnings,
+        busy_seconds=members.runner.busy_seconds,
+    )
+
+
+def publish(
+    ensemble: Ensemble, summary: Summary, settings: Settings, services: Services, clock: Clock
+) -> None:
+    """Save the model in the run folder, and log it. The summary gains the time taken and the MLflow run."""
+    summary.seconds = clock.elapsed
+    if settings.tracking or settings.run_dir:
+        persist.save(ensemble, summary, settings.to_json(), services.store.model_file, compress=False)
+    services.tracker.finish(summary, services.store.model_file)
+    summary.seconds = clock.elapsed

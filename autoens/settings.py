@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -13,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from autoens import registry
+from autoens.decisions import Rule
 from autoens.errors import InputError
 from autoens.plugin import Combiner, Learner, TableInfo, Task, from_sklearn
 
 OBJECT = "$object"
 """In stored settings, marks the name of a Python object, which could be mistaken for a plugin's."""
+MODEL_NAME = re.compile(r"[^/:\s][^/:]*")
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,14 @@ class Settings:
     cv: Any = None
     roles: Mapping[str, str] | None = None
     positive: Any = None
+    threshold: Any = None
     n_jobs: int | None = None
     scheduler: Any = None
     random_state: Any = None
     tracking: bool = True
     tracking_uri: str | None = None
     experiment: str = "autoens"
+    register_as: str | None = None
     run_dir: str | Path | None = None
     max_latency_ms: float | None = None
     verbose: int | None = None
@@ -61,6 +66,13 @@ class Settings:
             raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
         if not isinstance(self.roles, Mapping | None):
             raise InputError(f"roles must be like {{'postcode': 'category'}}, not {self.roles!r}.")
+        if self.register_as is not None:
+            if not self.tracking:
+                raise InputError("Registering a model needs MLflow tracking, which is turned off.")
+            if not (isinstance(self.register_as, str) and MODEL_NAME.fullmatch(self.register_as)):
+                raise InputError(
+                    f"Cannot register a model as {self.register_as!r}. Give a name without / or :."
+                )
 
     def to_json(self) -> dict[str, Any]:
         """The settings as they can be shown and stored. Python objects go by their names."""
@@ -76,6 +88,13 @@ class Settings:
         """Those of the stored settings that a name is enough for."""
         known = {field.name for field in fields(cls)}
         return {name: one for name, one in stored.items() if name in known and not _names_an_object(one)}
+
+    def chosen_rule(self, task: Task) -> Rule | None:
+        if self.threshold is None:
+            return None
+        if task != "binary":
+            raise InputError(f"A threshold needs two classes, but the target is {task}.")
+        return Rule.of(self.threshold)
 
     def chosen_learners(self, task: Task) -> list[Learner]:
         if self.learners is None:
@@ -163,7 +182,7 @@ def stored_metric(stored: Mapping[str, Any]) -> str | None:
     warnings.warn(
         f"The model was tuned for a custom metric, '{stored['metric'][OBJECT]}', which its file does not "
         "hold. This score is by the task's default metric. Give a metric to choose another.",
-        stacklevel=3,
+        stacklevel=4,
     )
     return None
 

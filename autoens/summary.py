@@ -175,7 +175,10 @@ class Summary:
         sign = -1 if self.direction == "maximize" else 1
         return sorted(
             self.trials,
-            key=lambda trial: (trial.status != "complete", math.inf if trial.score is None or math.isnan(trial.score) else sign * trial.score),
+            key=lambda trial: (
+                trial.status != "complete",
+                math.inf if trial.score is None or math.isnan(trial.score) else sign * trial.score,
+            ),
         )
 
     def leaderboard(self) -> Any:

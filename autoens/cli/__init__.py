@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from autoens.cli import compare, evaluate, fit, inspect, plugins, predict, ui
+from autoens.cli import compare, evaluate, explain, fit, inspect, log, plugins, predict, refit, report, ui
 from autoens.cli.printing import tell
 from autoens.errors import AutoEnsError, InputError
 
@@ -43,10 +43,14 @@ app = typer.Typer(
 app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
+app.command()(explain.explain)
+app.command()(report.report)
+app.command()(refit.refit)
 app.command()(inspect.inspect)
 app.command()(compare.compare)
 app.command()(plugins.plugins)
 app.command()(ui.ui)
+app.command()(log.log)
 
 
 def _show_version(asked: bool) -> None:

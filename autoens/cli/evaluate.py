@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Annotated
-
-from typer import Option
 
 from autoens.cli import options
 from autoens.cli.printing import print_json
@@ -15,9 +12,7 @@ from autoens.report import text
 def evaluate(
     model: options.ModelFile,
     data: options.DataFile,
-    target: Annotated[
-        str | None, Option("--target", "-t", metavar="COL", help="By default, the column that fit was given.")
-    ] = None,
+    target: options.KnownTarget = None,
     metric: options.MetricName = None,
     group: options.GroupColumn = None,
     weight: options.WeightColumn = None,
@@ -27,12 +22,11 @@ def evaluate(
 ) -> None:
     """Score a model on labelled rows that it has not seen."""
     from autoens import evaluation, persist
-    from autoens.cli.labelled import Columns, Labelled
+    from autoens.cli.labelled import Labelled
     from autoens.settings import stored_metric
 
     ensemble, _, settings = persist.load(model, trust=trust)
-    columns = Columns(target or ensemble.target.name, group, weight=weight, with_roles=ensemble.schema.used)
-    untouched = Labelled.read(data, columns, ensemble.target.task, sheet)
+    untouched = Labelled.for_model(ensemble, data, target, sheet, group=group, weight=weight)
     result = evaluation.evaluate(ensemble, untouched.sample, metric or stored_metric(settings))
     if as_json:
         print_json(asdict(result) | {"rows_left_out": untouched.left_out})

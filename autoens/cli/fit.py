@@ -34,6 +34,7 @@ def fit(
     task: options.Task = None,
     metric: options.MetricName = None,
     positive: options.Positive = None,
+    threshold: options.Threshold = None,
     time_budget: Annotated[
         float | None, Option(metavar="SECONDS", help="By default 60, or no limit if --max-trials is given.")
     ] = None,
@@ -59,6 +60,7 @@ def fit(
     no_tracking: options.NoTracking = False,
     tracking_uri: options.TrackingUri = None,
     experiment: options.Experiment = "autoens",
+    register_as: options.RegisterAs = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -89,12 +91,14 @@ def fit(
         cv=options.parse_cv(cv),
         roles=roles or None,
         positive=positive,
+        threshold=options.parse_threshold(threshold),
         n_jobs=n_jobs,
         scheduler=scheduler,
         random_state=seed,
         tracking=not no_tracking,
         tracking_uri=tracking_uri,
         experiment=experiment,
+        register_as=register_as,
         run_dir=run_dir,
         max_latency_ms=max_latency_ms,
         verbose=0 if quiet else 1,
@@ -104,7 +108,7 @@ def fit(
 
     tested = evaluate(model.ensemble_, untouched.sample, metric) if untouched else None
     if as_json:
-        print_json(_result(model, output, training, tested))
+        print_json(result_of(model, output, training, tested))
         return
     print(text.closing(model.summary_, aim))
     if test and untouched and tested:
@@ -141,7 +145,7 @@ def _seconds_to_save_and_exit(budget: float | None) -> float:
     return 0.0 if budget is None else min(0.7 + 0.005 * budget, 0.1 * budget)
 
 
-def _result(model: AutoEns, output: Path, training: Labelled, tested: Evaluation | None) -> dict[str, Any]:
+def result_of(model: AutoEns, output: Path, training: Labelled, tested: Evaluation | None) -> dict[str, Any]:
     summary, target = model.summary_, model.ensemble_.target
     best = summary.trial(summary.best_single)
     facts = "metric direction score baseline_score rows validation seconds run_id tracking_uri notes warnings"
@@ -150,6 +154,7 @@ def _result(model: AutoEns, output: Path, training: Labelled, tested: Evaluation
         "target": target.name,
         "task": target.task,
         "positive": target.to_json()["classes"][target.positive] if target.task == "binary" else None,
+        "threshold": getattr(model, "threshold_", None),
         **{name: getattr(summary, name) for name in facts.split()},
         "rows_left_out": training.left_out,
         "roles": {column.name: column.role for column in model.ensemble_.schema.columns},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from autoens.data.files import read_table
 from autoens.data.frames import name_key
 from autoens.data.problem import Sample
 from autoens.data.target import missing_targets
+from autoens.ensemble import Ensemble
 from autoens.errors import InputError
 
 
@@ -62,6 +64,14 @@ class Labelled:
     @classmethod
     def read(cls, path: Path, columns: Columns, task: str | None, sheet: str | None = None) -> Labelled:
         return cls.of(read_table(path, needs=columns.named, sheet=sheet), path, columns, task)
+
+    @classmethod
+    def for_model(
+        cls, ensemble: Ensemble, path: Path, target: str | None, sheet: str | None, **steering: Any
+    ) -> Labelled:
+        """New rows for a fitted model. `steering` names any group, time and weight columns."""
+        columns = Columns(target or ensemble.target.name, with_roles=ensemble.schema.used, **steering)
+        return cls.read(path, columns, ensemble.target.task, sheet)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, path: Path, columns: Columns, task: str | None) -> Labelled:

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
+import numbers
+
 import numpy as np
+import pandas as pd
 
 from autoens.data.table import Table
 from autoens.ensemble import CHUNK_ROWS, Ensemble
+from autoens.errors import InputError
 
 
-def doubt(ensemble: Ensemble, table: Table, outputs: np.ndarray) -> np.ndarray:
+def least_confident(
+    ensemble: Ensemble, table: Table, count: int, coverage: float | None = None
+) -> pd.DataFrame:
+    """row, the predictions and doubt, for the rows with the most doubt. Ties keep their order."""
+    if not (isinstance(count, numbers.Integral) and count > 0):
+        raise InputError(f"The number of rows to list must be a whole number above 0, not {count!r}.")
+    outputs = ensemble.outputs(table)
+    frame = ensemble.frame(table, outputs, coverage).assign(doubt=_doubt(ensemble, table, outputs))
+    return frame.sort_values("doubt", ascending=False, kind="stable").head(count).reset_index(names="row")
+
+
+def _doubt(ensemble: Ensemble, table: Table, outputs: np.ndarray) -> np.ndarray:
     """For classes, 1 less the lead of the chosen one. For values, the spread of the models' predictions."""
     if ensemble.target.classes is not None:
         tilted = outputs * ensemble.tilt

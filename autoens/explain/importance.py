@@ -10,10 +10,11 @@ import pandas as pd
 
 from autoens.background import columns_of, mixed
 from autoens.data.cells import sample_rows
-from autoens.data.side import read_weights
+from autoens.data.problem import Sample
 from autoens.data.table import Table
 from autoens.ensemble import Ensemble
 from autoens.errors import InputError
+from autoens.evaluation import Truth
 from autoens.scoring import Scorer
 
 PREDICTED_ROWS = 300_000
@@ -25,21 +26,31 @@ MOST_SHUFFLES = 5
 class Importance:
     columns: pd.DataFrame
     """column, importance, spread: the most important first, in the metric's units."""
+    metric: str
     rows: int
     training_rows: int
     """How many of the given rows were left out because the model trained on them."""
 
+    def caption(self, shown: int) -> str:
+        words = (
+            f"How much worse {self.metric} gets when a column is shuffled, on {self.rows:,} held-out rows."
+        )
+        if self.training_rows:
+            words += f" {self.training_rows:,} rows that the model trained on were left out."
+        if shown < len(self.columns):
+            words += f" These are the top {shown} of {len(self.columns):,} columns."
+        return words
 
-def permutation_importance(
-    ensemble: Ensemble, scorer: Scorer, X: Any, y: Any, sample_weight: Any = None
-) -> Importance:
+
+def permutation_importance(ensemble: Ensemble, sample: Sample, metric: Any) -> Importance:
     assert ensemble.background
-    table, truth = ensemble.schema.encode(X), ensemble.target.encode(y)
-    weights = np.ones(len(table)) if sample_weight is None else read_weights(sample_weight)
-    if not len(table) == len(truth) == len(weights):
-        raise InputError("X, y and any sample_weight must have the same number of rows.")
+    scorer = Scorer.resolve(metric, ensemble.target)
+    table, truth = ensemble.schema.encode(sample.X), Truth.of(sample, ensemble.target)
+    if len(table) != len(truth.y):
+        raise InputError(f"X has {len(table):,} rows and y has {len(truth.y):,}. Give a label for each row.")
+    weighted = np.ones(len(table), bool) if truth.weights is None else truth.weights > 0
     trained_on = ensemble.background.trained_on(table)
-    rows = np.flatnonzero(~trained_on & (weights > 0))
+    rows = np.flatnonzero(~trained_on & weighted)
     if len(rows) < FEWEST_ROWS:
         raise InputError(
             f"Feature importance needs {FEWEST_ROWS} or more rows that the model did not train on. "
@@ -47,13 +58,17 @@ def permutation_importance(
         )
     columns = columns_of(ensemble.schema)
     rows = rows[sample_rows(len(rows), np.clip(PREDICTED_ROWS // (3 * len(columns)), *USUAL_ROWS))]
-    table, truth, weights = table.take(rows), truth[rows], weights[rows]
-    scorer.check(truth, weights)
+    table, y, weights = (
+        table.take(rows),
+        truth.y[rows],
+        None if truth.weights is None else truth.weights[rows],
+    )
+    scorer.check(y, weights)
     forgetful = replace(ensemble, memory=None)
     tilt = ensemble.tilt if scorer.metric.reads == "labels" else 1.0
 
     def error(rows: Table) -> float:
-        return scorer.error(forgetful.outputs(rows) * tilt, truth, weights)
+        return scorer.error(forgetful.outputs(rows) * tilt, y, weights)
 
     random, intact = np.random.default_rng(0), error(table)
     count = np.clip(PREDICTED_ROWS // (len(rows) * len(columns)), 2, MOST_SHUFFLES)
@@ -63,4 +78,4 @@ def permutation_importance(
         rises = [error(mixed(table, other, np.isin(everywhere, places))) - intact for other in shuffles]
         found.append((name, np.mean(rises), np.std(rises, ddof=1)))
     ranked = pd.DataFrame(sorted(found, key=lambda one: -one[1]), columns=["column", "importance", "spread"])
-    return Importance(ranked, len(rows), int(trained_on.sum()))
+    return Importance(ranked, scorer.metric.name, len(rows), int(trained_on.sum()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -15,12 +16,14 @@ from autoens.background import columns_of, mixed, used_columns
 from autoens.data.cells import cell_text
 from autoens.data.frames import as_frame
 from autoens.data.table import Table
+from autoens.data.target import Target
 from autoens.ensemble import Ensemble
 from autoens.errors import InputError
 
 PREDICTED_ROWS = 6_000
 MOST_WALKS = 128
 MOST_WORDS = 300
+SHOWN_CHARACTERS = 50
 WORD = re.compile(r"\w+")
 
 Output = Callable[[Table], np.ndarray]
@@ -41,6 +44,28 @@ class Explanation:
     """column, value, effect: the largest effect first."""
     words: pd.DataFrame
     """column, word, effect."""
+    about: str
+    """What `output` is, in words."""
+
+    def text(self, top: int = 10) -> str:
+        rest = self.reasons["effect"].iloc[top:]
+        steps = [
+            (f"{name} = {_brief(value)}", effect) for name, value, effect in self.reasons.head(top).values
+        ]
+        steps += [(f"{len(rest):,} other columns", rest.sum())] if len(rest) else []
+        steps += [("the same row was in the training data", self.recalled)] if self.recalled else []
+        style = _style_for(steps)
+        lines = [f"{self.about} is {self.output:{style}}, against {self.typical:{style}} for a typical row."]
+        lines += _effect_lines(steps)
+        for name, words in self.words.groupby("column", sort=False):
+            lines += [
+                f"Words in {name}:",
+                *_effect_lines(words[["word", "effect"]].head(top).values.tolist()),
+            ]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return self.text()
 
 
 def explain(ensemble: Ensemble, X: Any, row: int) -> Explanation:
@@ -64,13 +89,15 @@ def explain(ensemble: Ensemble, X: Any, row: int) -> Explanation:
         for slot, name in enumerate(ensemble.schema.text_columns)
         for word, effect in _word_effects(table, slot, output).items()
     ]
+    prediction = ensemble.decide(outputs).tolist()[0]
     return Explanation(
-        prediction=ensemble.decide(outputs).tolist()[0],
+        prediction=prediction,
         output=float(outputs[0, explained]),
         typical=typical,
         recalled=float(outputs[0, explained] - output(table)[0]),
         reasons=_largest_first(reasons, "value"),
         words=_largest_first(words, "word"),
+        about=_about(ensemble.target, prediction),
     )
 
 
@@ -115,3 +142,27 @@ def _without(text: str, word: str) -> str:
 
 def _largest_first(effects: list[tuple[str, str, float]], middle: str) -> pd.DataFrame:
     return pd.DataFrame(sorted(effects, key=lambda one: -abs(one[2])), columns=["column", middle, "effect"])
+
+
+def _about(target: Target, prediction: Any) -> str:
+    if target.classes is None:
+        return f"The predicted {target.name}"
+    return f"The predicted {target.name} is {prediction}. Its probability"
+
+
+def _brief(value: str) -> str:
+    line = " ".join(value.split()) or "(blank)"
+    return line if len(line) <= SHOWN_CHARACTERS else f"{line[: SHOWN_CHARACTERS - 3]}..."
+
+
+def _style_for(effects: list[tuple[str, float]]) -> str:
+    """With the decimals that give the largest effect three digits."""
+    largest = max(abs(effect) for _, effect in effects) or 1
+    return f",.{max(0, 2 - math.floor(math.log10(largest)))}f"
+
+
+def _effect_lines(effects: list[tuple[str, float]]) -> list[str]:
+    style = _style_for(effects)
+    figures = [f"{effect:+z{style}}" for _, effect in effects]
+    width = max(map(len, figures))
+    return [f"  {figure:>{width}}  {cause}" for figure, (cause, _) in zip(figures, effects, strict=True)]

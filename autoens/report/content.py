@@ -40,7 +40,7 @@ def content(
         "member_figures": [*search_figures.growth(summary), *search_figures.diversity(summary)],
         "quality_figures": list(quality(summary.diagnostics)) if summary.diagnostics else [],
         "parameter_figures": None if parameters is None else _parameter_figures(parameters),
-        "importance_figure": importance and _importance_figure(importance, summary.metric),
+        "importance_figure": importance and _importance_figure(importance),
     }
 
 
@@ -63,12 +63,8 @@ def _parameter_figures(parameters: ParameterShares) -> list[Figure]:
     return figures
 
 
-def _importance_figure(importance: Importance, metric: str) -> Figure:
+def _importance_figure(importance: Importance) -> Figure:
     shown = importance.columns.head(COLUMNS_SHOWN)
-    caption = f"How much worse {metric} gets when a column is shuffled, on {importance.rows:,} held-out rows."
-    if importance.training_rows:
-        caption += f" {importance.training_rows:,} rows that the model trained on were left out."
-    if len(shown) < len(importance.columns):
-        caption += f" These are the top {len(shown)} of {len(importance.columns):,} columns."
     names, rises, spreads = (shown[column].tolist() for column in ("column", "importance", "spread"))
-    return Figure("", caption, bars(names, rises, f"loss in {metric}", spreads))
+    spec = bars(names, rises, f"loss in {importance.metric}", spreads)
+    return Figure("", importance.caption(COLUMNS_SHOWN), spec)

@@ -1,4 +1,4 @@
-"""Plotly figures as plain JSON, which the browser draws. That spares a fit the import of a plotting library."""
+"""Plotly figures as plain JSON, which the browser draws. That spares a fit the import of plotly."""
 
 from __future__ import annotations
 

@@ -44,7 +44,8 @@ class Progress:
             else f"{self.elapsed:.0f} s"
         )
         leaders = ", ".join(f"{name} {text.number(score)}" for name, score in self.leaders)
-        head = f"{PHASES[self.phase]}: {time}, {self.trials} trials, best {metric} {text.number(self.best_score)}"
+        best = f"best {metric} {text.number(self.best_score)}"
+        head = f"{PHASES[self.phase]}: {time}, {self.trials} trials, {best}"
         return [head, f"Leading: {leaders or '-'}"]
 
 

@@ -34,7 +34,9 @@ def _class_curves(classes: Sequence[ClassCurves]) -> Iterator[Figure]:
     chance = [guide([0, 1], [alone["prevalence"]] * 2)] if alone else []
     yield Figure(
         "ROC",
-        f"The area under the curve is {alone['auc']:.3f}." if alone else "The commonest classes, each against the rest.",
+        f"The area under the curve is {alone['auc']:.3f}."
+        if alone
+        else "The commonest classes, each against the rest.",
         chart([*lines("roc"), diagonal], axis("false positive rate", **SHARE), axis("recall", **SHARE)),
     )
     yield Figure(

@@ -88,7 +88,9 @@ class Mirror:
         for trial in summary.trials:
             self.log_trial(trial)
         # A run that goes on in its folder ends again, with more trials and another model.
-        result = hashlib.sha256(f"{len(summary.trials)} {summary.score} {summary.recipe}".encode()).hexdigest()[:16]
+        result = hashlib.sha256(
+            f"{len(summary.trials)} {summary.score} {summary.recipe}".encode()
+        ).hexdigest()[:16]
         if result != self._result:
             self._log_results(summary, model_file, result)
             self._result = result
@@ -124,7 +126,9 @@ class Mirror:
         assert self.run_id
         tags = {RESULT: f"{self._key}-{result}"}
         begun = self._client.search_logged_models([self._experiment], f"tags.`{RESULT}` = '{tags[RESULT]}'")
-        model = (begun or [self._client.create_logged_model(self._experiment, "ensemble", self.run_id, tags)])[0]
+        model = (
+            begun or [self._client.create_logged_model(self._experiment, "ensemble", self.run_id, tags)]
+        )[0]
         if model.status != "READY":
             with tempfile.TemporaryDirectory() as scratch:
                 packaging.save_model(model_file, Path(scratch, "model"), self.run_id, model.model_id)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import mlflow
+import mlflow.pyfunc
 import numpy as np
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
@@ -25,7 +25,7 @@ def save_model(model_file: Path, folder: Path, run_id: str, model_id: str) -> No
         data_path=str(model_file),
         mlflow_model=Model(run_id=run_id, model_id=model_id),
         signature=_signature(manifest["schema"], manifest["target"]),
-        pip_requirements=manifest.get("requirements", ["autoens"]),
+        pip_requirements=manifest["requirements"],
     )
 
 
