@@ -14,7 +14,7 @@ import numpy as np
 from autoens.errors import InputError
 from autoens.plugin import State
 
-MANIFEST = "manifest.json"
+MANIFEST, CHECKSUMS = "manifest.json", "checksums.json"
 REFERENCE = "$file"
 # Types that skops does not trust by itself, but that hold nothing except numbers.
 # scikit-learn's trees are not among them: compiled code follows their node numbers unchecked.
@@ -38,23 +38,27 @@ def write(state: State, file: Path | IO[bytes], *, portable: bool, compress: boo
             return {REFERENCE: name}
 
         archive.writestr(MANIFEST, json.dumps(state, default=set_aside))
+        archive.writestr(CHECKSUMS, json.dumps(_checksums(archive)))
 
 
 def read(file: Path | IO[bytes], *, trust: bool) -> State:
     """Read a state back. Without `trust`, no code from the file runs."""
     with zipfile.ZipFile(file) as archive:
+        # Zip checks each file against its own checksum, but a tool that edits the file renews that too.
+        if json.loads(_content(archive, CHECKSUMS)) != _checksums(archive):
+            raise zipfile.BadZipFile("its checksums do not match")
 
         def fetch(node: dict[str, Any]) -> Any:
             if node.keys() != {REFERENCE}:
                 return node
-            return _decode(node[REFERENCE].rpartition(".")[2], archive.read(node[REFERENCE]), trust)
+            return _decode(node[REFERENCE].rpartition(".")[2], _content(archive, node[REFERENCE]), trust)
 
-        return json.loads(archive.read(MANIFEST), object_hook=fetch)
+        return json.loads(_content(archive, MANIFEST), object_hook=fetch)
 
 
 def read_manifest(file: Path) -> Any:
     with zipfile.ZipFile(file) as archive:
-        return json.loads(archive.read(MANIFEST))
+        return json.loads(_content(archive, MANIFEST))
 
 
 def pack(state: State, *, portable: bool = False) -> bytes:
@@ -65,6 +69,17 @@ def pack(state: State, *, portable: bool = False) -> bytes:
 
 def unpack(content: bytes, *, trust: bool = True) -> State:
     return read(io.BytesIO(content), trust=trust)
+
+
+def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
+    return {entry.filename: entry.CRC for entry in archive.filelist if entry.filename != CHECKSUMS}
+
+
+def _content(archive: zipfile.ZipFile, name: str) -> bytes:
+    try:
+        return archive.read(name)
+    except Exception as error:  # Each field of a damaged header, and each decompressor, fails in its own way.
+        raise zipfile.BadZipFile(error) from error
 
 
 def _encode(value: Any, portable: bool) -> tuple[str, bytes]:

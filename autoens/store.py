@@ -5,7 +5,6 @@ Files are written before the journal line that names them, so a crash at any mom
 
 from __future__ import annotations
 
-import copy
 import json
 import os
 import zipfile
@@ -56,6 +55,7 @@ class Store:
         self.model_file = folder / "model.autoens"
         self.metric: str | None = None
         """The name of the metric that this session scores by."""
+        self._lock_file = folder / "run.lock"
         self._header_file = folder / "run.json"
         self._journal_file = folder / "journal.jsonl"
         self._fits = folder / "fits"
@@ -64,13 +64,12 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder for writing. The lock ends with the process, however that ends."""
-        lock = filelock.FileLock(self.folder / "run.lock", blocking=False)
-        if self.folder.exists() and not (Path(lock.lock_file).exists() or self._header_file.exists()):
-            if not self.folder.is_dir() or any(self.folder.iterdir()):
+        lock = filelock.FileLock(self._lock_file, blocking=False)
+        with self._writing():
+            if self._belongs_to_someone():
                 raise InputError(
                     f"{self.folder} holds other files. Give a new or empty folder as the run folder."
                 )
-        with self._writing():
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 lock.acquire()
@@ -86,22 +85,18 @@ class Store:
             return None
         with self._reading(self._header_file):
             header = json.loads(self._header_file.read_text(encoding="utf-8"))
-            is_newer = header["format"] > FORMAT
-        if is_newer:
-            raise InputError(
-                f"The run folder {self.folder} is from a newer autoens. Upgrade autoens to use it."
-            )
-        return header
+            if header["format"] <= FORMAT:
+                return {name: header[name] for name in ("key", "identity", "settings")}
+        raise InputError(f"The run folder {self.folder} is from a newer autoens. Upgrade autoens to use it.")
 
     def begin(self, key: str, identity: dict[str, Any], settings: dict[str, Any]) -> None:
         """Start the run, or go on with it if all that is in `identity` is as it was."""
         earlier = self.header()
-        if earlier and (
-            changed := [name for name, value in identity.items() if earlier["identity"][name] != value]
-        ):
-            raise InputError(
-                f"The run folder {self.folder} holds a search with different {changed[0]}. Give another folder."
-            )
+        for name, value in identity.items():
+            if earlier and earlier["identity"].get(name) != value:
+                raise InputError(
+                    f"The run folder {self.folder} holds a search with different {name}. Give another folder."
+                )
         with replacing(self._header_file) as temporary:
             header = {"format": FORMAT, "key": key, "identity": identity, "settings": settings}
             temporary.write_text(json.dumps(header, indent=2, default=repr), encoding="utf-8")
@@ -113,17 +108,10 @@ class Store:
             self._clear_leftovers()
 
     def events(self) -> list[dict[str, Any]]:
-        """The journal's lines. Each has `elapsed`, and may have a `trial` and a `fit`.
-
-        Scores by another metric than this session's are left out, so that no table mixes two.
-        """
+        """The journal's lines. Each has `elapsed`, and may have a `trial` and a `fit`."""
         lines = self._journal_file.read_bytes().split(b"\n")[:-1] if self._journal_file.exists() else []
         with self._reading(self._journal_file):
-            events = [json.loads(line) for line in lines]
-        for event in events:
-            if "trial" in event and event.get("metric") != self.metric:
-                event["trial"] |= copy.deepcopy(UNSCORED)
-        return events
+            return [self._checked(json.loads(line)) for line in lines]
 
     def record(self, elapsed: float, trial: Trial | None = None, fit: Fit | None = None) -> None:
         event = {name: asdict(part) for name, part in (("trial", trial), ("fit", fit)) if part}
@@ -147,6 +135,21 @@ class Store:
     def discard(self, fit: Fit) -> None:
         for suffix in ("models", "oof"):
             (self._fits / f"{fit.stem}.{suffix}").unlink(missing_ok=True)
+
+    def _belongs_to_someone(self) -> bool:
+        if not self.folder.exists() or self._lock_file.exists() or self._header_file.exists():
+            return False
+        return not self.folder.is_dir() or any(self.folder.iterdir())
+
+    def _checked(self, line: dict[str, Any]) -> dict[str, Any]:
+        """Scores by another metric than this session's are left out, so that no table mixes two."""
+        event: dict[str, Any] = {"elapsed": float(line["elapsed"])}
+        if "trial" in line:
+            blanks = {} if line["metric"] == self.metric else UNSCORED
+            event["trial"] = asdict(Trial(**line["trial"] | blanks))
+        if "fit" in line:
+            event["fit"] = asdict(Fit(**line["fit"]))
+        return event
 
     def _clear_leftovers(self) -> None:
         """Delete what a crash left half-written: any file of ours that the journal does not name."""
@@ -181,4 +184,7 @@ class Store:
         try:
             yield
         except OSError as error:
-            raise AutoEnsError(f"Cannot write to the run folder {self.folder}: {error.strerror}.") from error
+            hint = "" if self._durable else " Set TMPDIR to a folder with room, or give a run folder."
+            raise AutoEnsError(
+                f"Cannot write to the run folder {self.folder}: {error.strerror}.{hint}"
+            ) from error

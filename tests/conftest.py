@@ -1,6 +1,7 @@
 """Keeps the tests, and the processes that they start, away from the user's files and servers."""
 
 import os
+import shlex
 
 import pytest
 
@@ -22,3 +23,30 @@ def _scratch_session(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def quick_settings():
+    """A search that takes a fraction of a second, and gives the same model every time."""
+    learners = ["linear", "decision_tree"]
+    steady = {"time_budget": None, "n_jobs": 0, "tracking": False, "random_state": 0}
+    return {"learners": learners, "max_trials": 2, "cv": 3, **steady}
+
+
+@pytest.fixture(scope="session")
+def run_command():
+    """Run an autoens command in this process. `fit` makes a quick search, unless later options differ."""
+    from typer.testing import CliRunner
+
+    from autoens.cli import app
+
+    quick = "--learners linear,decision_tree --max-trials 2 --cv 3 --n-jobs 0 --no-tracking --seed 0"
+
+    def run(line, status=0):
+        command, *arguments = shlex.split(line)
+        usual = quick.split() if command == "fit" else []
+        result = CliRunner().invoke(app, [command, *usual, *arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

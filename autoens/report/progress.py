@@ -31,7 +31,9 @@ class Progress:
         scores = (
             trial.ensemble_score for trial in reversed(ledger.trials) if trial.ensemble_score is not None
         )
-        best = sorted(ledger.library.best_of_each_learner(), key=lambda candidate: candidate.loss)[:LEADERS]
+        best = sorted(ledger.library.best_by_learner().values(), key=lambda candidate: candidate.loss)[
+            :LEADERS
+        ]
         leaders = [(candidate.learner.name, candidate.trial.score) for candidate in best]
         return cls(
             phase, ledger.clock.elapsed, ledger.clock.budget, len(ledger.trials), next(scores, None), leaders

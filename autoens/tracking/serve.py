@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import warnings
 from typing import Any, NamedTuple
 
 from autoens.tracking.place import without_passwords
@@ -46,6 +47,7 @@ class Session:
 
 def main() -> None:
     receive, send = connect_to_parent()
+    warnings.simplefilter("ignore")
     session = Session()
     while True:
         send(tuple(session.answer(*receive())))

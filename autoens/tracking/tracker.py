@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from autoens.data.problem import Problem
+from autoens.ensemble import Ensemble
 from autoens.search.clock import Clock
 from autoens.settings import Settings
 from autoens.summary import Summary, Trial
@@ -34,14 +35,13 @@ FINISH_SECONDS = 0.5
 IMPATIENT_MLFLOW = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
-    "PYTHONWARNINGS": "ignore",
 }
 
 
 class Tracker:
     """With no place to log to, it does nothing."""
 
-    def __init__(self, place: Place | None, clock: Clock, silence: float = SILENCE_SECONDS) -> None:
+    def __init__(self, place: Place | None, clock: Clock, silence: float) -> None:
         self._place, self._clock, self._silence = place, clock, silence
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._latest = Reply(None, None, 0.0)
@@ -57,16 +57,14 @@ class Tracker:
     def begin(
         self, key: str, problem: Problem, metric: str, settings: dict[str, Any], trials: Iterable[Trial]
     ) -> None:
-        facts = {"target": problem.target.name, "task": problem.target.task, "rows": len(problem.y)}
-        facts |= {"columns": len(problem.schema.columns), "validation": problem.validation}
-        self.open(key, problem.fingerprint, {**settings, **facts, "metric": metric}, trials)
-
-    def open(self, key: str, fingerprint: str, params: Mapping[str, Any], trials: Iterable[Trial]) -> None:
         """Find or make the parent run, and log those of these trials that it lacks."""
-        self._under_way = self._child is not None
-        self._send("begin", self._place, key, fingerprint, params)
-        for trial in trials:
-            self._send("log_trial", trial)
+        facts = _facts(problem, len(problem.y), problem.validation, metric)
+        self._open(key, problem.fingerprint, settings | facts, trials)
+
+    def begin_again(self, ensemble: Ensemble, summary: Summary, settings: dict[str, Any]) -> None:
+        """As `begin`, for a run that has finished."""
+        facts = _facts(ensemble, summary.rows, summary.validation, summary.metric)
+        self._open(summary.key, summary.fingerprint, settings | facts, summary.trials)
 
     def log_trial(self, trial: Trial) -> None:
         self._send("log_trial", trial)
@@ -104,6 +102,12 @@ class Tracker:
             self._child.kill()
         self._child, self._unanswered = None, 0
 
+    def _open(self, key: str, fingerprint: str, params: Mapping[str, Any], trials: Iterable[Trial]) -> None:
+        self._under_way = self._child is not None
+        self._send("begin", self._place, key, fingerprint, params)
+        for trial in trials:
+            self._send("log_trial", trial)
+
     def _send(self, method: str, *arguments: Any) -> None:
         self._listen(0)
         if self._child:
@@ -111,7 +115,7 @@ class Tracker:
             self._child.send((method, arguments))
 
     def _listen(self, timeout: float) -> bool:
-        """Take in the replies so far. Returns whether the process is getting on, or only waits for the store."""
+        """Take in the replies so far. Returns whether the process is at work, and not just waiting."""
         owed = self._unanswered
         with suppress(queue.Empty):
             while self._unanswered:
@@ -143,7 +147,8 @@ class Tracker:
 
 @contextmanager
 def tracker_for(settings: Settings, clock: Clock) -> Iterator[Tracker]:
-    with closing(Tracker(_place_for(settings) if settings.tracking else None, clock)) as tracker:
+    place = _place_for(settings) if settings.tracking else None
+    with closing(Tracker(place, clock, SILENCE_SECONDS)) as tracker:
         try:
             yield tracker
         except Exception as error:
@@ -155,6 +160,17 @@ def without_autologging() -> AbstractContextManager[Any]:
     """With the user's autologging on, every fit in this process would make an MLflow run of its own."""
     autologging = sys.modules.get("mlflow.utils.autologging_utils")
     return autologging.disable_autologging() if autologging else nullcontext()
+
+
+def _facts(subject: Problem | Ensemble, rows: int, validation: str, metric: str) -> dict[str, Any]:
+    return {
+        "target": subject.target.name,
+        "task": subject.target.task,
+        "rows": rows,
+        "columns": len(subject.schema.columns),
+        "validation": validation,
+        "metric": metric,
+    }
 
 
 def _place_for(settings: Settings) -> Place:

@@ -1,66 +1,63 @@
 """A helper process that exchanges pickled messages with its parent, and never outlives it.
 
-It is a fresh interpreter and not a fork, so it needs no `__main__` guard and inherits no threads.
+It is a fork where that is safe, and else a fresh interpreter. Neither needs a `__main__` guard.
 """
 
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import pickle
 import queue
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 import cloudpickle
 import psutil
 
+from autoens.workers.forking import Forked, can_fork, start_thread
+
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-# glibc otherwise hands large arrays back to the system at once, and pays page faults for the next.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 class Child:
-    """Runs `module` and puts `(self, message)` in `inbox` for each message, then `(self, None)` at its end."""
+    """Runs `module.main`, and puts `(self, message)` in `inbox` for each message, then `(self, None)`.
+
+    Only a fork has `inherited`, as the arguments of `main`.
+    """
 
     def __init__(
-        self, module: str, inbox: queue.SimpleQueue[Any], env: Mapping[str, str] | None = None
+        self,
+        module: str,
+        inbox: queue.SimpleQueue[Any],
+        env: Mapping[str, str] | None = None,
+        inherited: tuple[object, ...] = (),
     ) -> None:
-        search_path = {"PYTHONPATH": os.pathsep.join(str(entry) or os.curdir for entry in sys.path)}
         lifeline, self._lifeline = os.pipe()
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**KEEP_FREED_MEMORY, **os.environ, **ONE_THREAD, **search_path, **(env or {})},
-            start_new_session=True,  # Ctrl-C is for the parent to handle.
-            pass_fds=[lifeline] if sys.platform == "linux" else [],
-        )
+        self.process = _start(module, ONE_THREAD | dict(env or {}), inherited, lifeline)
+        self.is_fork = isinstance(self.process, Forked)
         _kill_group_when_closed(lifeline, self.process.pid)
         os.close(lifeline)
         self._usage = psutil.Process(self.process.pid)
+        self._inherited_bytes = _unmapped_bytes(psutil.Process()) if self.is_fork else 0
         self._cpu_seconds = 0.0
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=self._read, args=(inbox,), daemon=True).start()
-        threading.Thread(target=self._write, daemon=True).start()
+        start_thread(self._read, inbox)
+        start_thread(self._write)
 
     def send(self, message: object) -> None:
         """Never blocks, even if the child has stopped reading."""
         self._outbox.put(cloudpickle.dumps(message))
 
     def private_bytes(self) -> int:
-        """The memory that it holds, apart from mapped files."""
-        try:
-            held = self._usage.memory_info()
-        except psutil.Error:
-            return 0
-        return held.rss - getattr(held, "shared", 0)
+        """The memory that it holds, apart from mapped files and what it shares with its parent."""
+        return max(0, _unmapped_bytes(self._usage) - self._inherited_bytes)
 
     def has_worked(self, *, or_descendants: bool = False) -> bool:
         """Whether it has used processor time since the last call."""
@@ -75,8 +72,7 @@ class Child:
     def kill(self) -> None:
         if self.process.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                # The whole group, so that processes which a learner started go too.
-                os.killpg(self.process.pid, signal.SIGKILL) if os.name == "posix" else self.process.kill()
+                _kill_group(self.process.pid)
             self.process.wait()
             os.close(self._lifeline)
             self._outbox.put(b"")
@@ -94,6 +90,36 @@ class Child:
             for message in iter(self._outbox.get, b""):
                 pickle.dump(message, pipe)
                 pipe.flush()
+
+
+def _start(
+    module: str, env: Mapping[str, str], inherited: tuple[object, ...], lifeline: int
+) -> Forked | subprocess.Popen[bytes]:
+    if can_fork():
+        with contextlib.suppress(OSError):  # The system can refuse to copy a large process.
+            return Forked(lambda: importlib.import_module(module).main(*inherited), env, lifeline)
+    search_path = {"PYTHONPATH": os.pathsep.join(str(entry) or os.curdir for entry in sys.path)}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, **search_path, **env},
+        start_new_session=True,  # Ctrl-C is for the parent to handle.
+        pass_fds=[lifeline] if sys.platform == "linux" else [],
+    )
+
+
+def _unmapped_bytes(process: psutil.Process) -> int:
+    try:
+        held = process.memory_info()
+    except psutil.Error:
+        return 0
+    return held.rss - getattr(held, "shared", 0)
+
+
+def _kill_group(leader: int) -> None:
+    """The whole group, so that processes which a learner started go too. Windows has no groups."""
+    os.killpg(leader, signal.SIGKILL) if os.name == "posix" else os.kill(leader, signal.SIGTERM)
 
 
 def _kill_group_when_closed(pipe: int, group: int) -> None:
@@ -118,7 +144,7 @@ def connect_to_parent() -> tuple[Callable[[], Any], Callable[[object], None]]:
     for stream in (0, 1):  # What a library prints must not end up among the messages.
         os.dup2(nowhere, stream)
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(from_parent, messages), daemon=True).start()
+    start_thread(_listen, from_parent, messages)
 
     def send(message: object) -> None:
         pickle.dump(message, to_parent, protocol=pickle.HIGHEST_PROTOCOL)
@@ -132,4 +158,4 @@ def _listen(pipe: IO[bytes], messages: queue.SimpleQueue[bytes]) -> None:
         while True:
             messages.put(pickle.load(pipe))
     finally:
-        os.killpg(os.getpid(), signal.SIGKILL) if os.name == "posix" else os._exit(0)
+        _kill_group(os.getpid())

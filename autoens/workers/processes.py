@@ -1,4 +1,4 @@
-"""Runs jobs in worker processes on this machine. They map one copy of the data between them."""
+"""Runs jobs in worker processes on this machine. They share one copy of the data."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from typing import Any
 
 from autoens.fitting import Job, Result, Workload
 from autoens.plugin import Learner
-from autoens.workers import memory, sharing
+from autoens.workers import forking, memory, sharing
 from autoens.workers.child import Child
 
 WATCH_SECONDS = 0.05
@@ -37,32 +37,37 @@ class ProcessPool:
     def __init__(self, size: int, scratch: Path) -> None:
         self.size = size
         self._data = scratch / "workload"
+        self._workload: Workload | None = None
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._idle = [self._spawn() for _ in range(size)]
+        # A new interpreter has its imports to do meanwhile. A fork waits, and so inherits the data.
+        self._idle = [] if forking.can_fork() else [self._start_worker() for _ in range(size)]
         self._running: dict[Child, Duty] = {}
         self._lock, self._closed = threading.Lock(), threading.Event()
 
     def load(self, workload: Workload, learners: Sequence[Learner] = ()) -> None:
-        sharing.write(workload, self._data)
         self._workload, total = workload, memory.for_jobs()
         self.size = min(self.size, memory.workers_that_fit(workload, total))
         while len(self._idle) > self.size:
             self._idle.pop().kill()
+        forking.import_for_forks(module for learner in learners for module in learner.requires)
         self.attach(self._data, total)
 
     def attach(self, data: Path, total_memory: float) -> None:
-        """Work from data that is already written, in this many bytes for all workers together."""
+        """Work from data in this file, in this many bytes for all workers together."""
         self._data, self._memory = data, total_memory
         for worker in self._idle:
             self._brief(worker)
-        # A thread, since memory can run out while the caller is busy scoring.
-        threading.Thread(target=self._watch, daemon=True).start()
+        forking.start_thread(self._watch)  # Memory can run out while the caller is busy scoring.
 
     def affordable(self, job: Job) -> float:
+        assert self._workload
         return memory.affordable(self._workload, job, self._memory / self.size)
 
     def submit(self, ticket: int, job: Job) -> None:
-        worker = self._idle.pop() if self._idle else self._brief(self._spawn())
+        if not self._idle:
+            self._idle.append(self._start_worker())
+            self._brief(self._idle[0])
+        worker = self._idle.pop()
         with self._lock:
             self._running[worker] = Duty(ticket, math.isfinite(job.seconds))
         try:
@@ -96,12 +101,13 @@ class ProcessPool:
                 worker.kill()
             self._idle, self._running = [], {}
 
-    def _spawn(self) -> Child:
-        return Child("autoens.workers.serve", self._inbox)
+    def _start_worker(self) -> Child:
+        return Child("autoens.workers.serve", self._inbox, inherited=(self._workload,))
 
-    def _brief(self, worker: Child) -> Child:
+    def _brief(self, worker: Child) -> None:
+        if self._workload and not worker.is_fork and not self._data.exists():
+            sharing.write(self._workload, self._data)
         worker.send((self._data, self._memory / self.size))
-        return worker
 
     def _release(self, worker: Child) -> Duty | None:
         """Take a worker out of the watch's reach."""
@@ -139,7 +145,7 @@ class ProcessPool:
 
 def _death_of(worker: Child, duty: Duty) -> Result:
     worker.kill()
-    code = worker.process.returncode
+    code = worker.process.returncode or 0
     cause = (
         f"was ended by signal {-code} ({signal.strsignal(-code)})"
         if code < 0

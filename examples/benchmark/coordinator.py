@@ -1,6 +1,6 @@
 """How many trials a second the coordinator serves when fits take no time.
 
-python examples/benchmark/coordinator.py --trials 300 --rows 1000 100000 [--scheduler ADDRESS]
+python examples/benchmark/coordinator.py --trials 300 --budget 60 --rows 1000 100000 [--scheduler ADDRESS]
 """
 
 from __future__ import annotations
@@ -38,11 +38,11 @@ def instant_learner() -> Learner:
     )
 
 
-def trials_per_second(rows: int, trials: int, **settings: Any) -> float:
+def trials_per_second(rows: int, trials: int, budget: float, **settings: Any) -> float:
     random = np.random.default_rng(0)
     X = random.normal(size=(rows, 2))
     model = AutoEnsRegressor(
-        600, max_trials=trials, learners=[instant_learner()], cv=5, verbose=0, **settings
+        budget, max_trials=trials, learners=[instant_learner()], cv=5, verbose=0, **settings
     )
     with TemporaryDirectory() as folder, chdir(folder):
         model.fit(X, X[:, 0] + random.normal(size=rows))
@@ -51,9 +51,10 @@ def trials_per_second(rows: int, trials: int, **settings: Any) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--trials", type=int, default=300)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000])
+    parser.add_argument("--budget", type=float, default=60, help="the most seconds for one measurement")
     parser.add_argument("--scheduler")
     given = parser.parse_args()
     setups: dict[str, dict[str, Any]] = {
@@ -64,7 +65,7 @@ def main() -> None:
         setups["Dask"] = {"tracking": False, "scheduler": given.scheduler}
     for rows in given.rows:
         for name, settings in setups.items():
-            rate = trials_per_second(rows, given.trials, random_state=0, **settings)
+            rate = trials_per_second(rows, given.trials, given.budget, random_state=0, **settings)
             print(
                 f"{rows:>9,} rows, {name}: {rate:.1f} trials/s, "
                 f"enough for {10 * rate:.0f} workers if a trial is 10 s of fitting",

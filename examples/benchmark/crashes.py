@@ -23,8 +23,8 @@ from scale import generated
 from autoens import AutoEnsClassifier
 
 
-def search(budget: float, starting: Event | None = None) -> AutoEnsClassifier:
-    X, y = generated(500, 20)
+def search(rows: int, budget: float, starting: Event | None = None) -> AutoEnsClassifier:
+    X, y = generated(rows, 20)
     if starting:
         starting.set()
     return AutoEnsClassifier(budget, run_dir="run", random_state=0, verbose=0).fit(X, y)
@@ -36,11 +36,11 @@ def journalled() -> list[dict[str, Any]]:
     return [event["trial"] for event in events if "trial" in event]
 
 
-def crash(budget: float, after: float) -> int:
+def crash(rows: int, budget: float, after: float) -> int:
     """Returns how many of the search's processes outlive it."""
     context = get_context("spawn")
     starting = context.Event()
-    process = context.Process(target=search, args=(budget, starting))
+    process = context.Process(target=search, args=(rows, budget, starting))
     process.start()
     starting.wait()
     time.sleep(after)
@@ -52,8 +52,9 @@ def crash(budget: float, after: float) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--rows", type=int, default=500)
     parser.add_argument("--longest", type=float, default=8, help="the latest moment for a kill, in seconds")
     given, moments = parser.parse_args(), random.Random(0)
     with TemporaryDirectory() as folder, chdir(folder):
@@ -62,12 +63,12 @@ def main() -> None:
             # Each session has a few seconds of budget left, so some kills fall in the recipe and the saving.
             used = max((trial["elapsed"] for trial in finished), default=0)
             after = moments.uniform(0, given.longest)
-            orphans = crash(used + given.longest, after)
+            orphans = crash(given.rows, used + given.longest, after)
             assert journalled()[: len(finished)] == finished, "a finished trial was lost"
             assert not orphans, "a worker outlived the search"
             finished = journalled()
             print(f"kill {kill + 1:2} after {after:4.1f} s: {len(finished)} trials so far", flush=True)
-        check(search(used + 2 * given.longest), finished)
+        check(search(given.rows, used + 2 * given.longest), finished)
 
 
 def check(model: AutoEnsClassifier, finished: list[dict[str, Any]]) -> None:

@@ -1,17 +1,16 @@
-"""Quality, time and memory on a large generated table.
+"""Quality, time and memory on a large generated table, each fit in a fresh process. Linux only.
 
-python examples/benchmark/scale.py quality --rows 1000000 --budget 120
-python examples/benchmark/scale.py growth --rows 1000000
+python examples/benchmark/scale.py quality --rows 1000000 --columns 50 --budget 120
+python examples/benchmark/scale.py growth --rows 1000000 --columns 50
 """
 
 from __future__ import annotations
 
 import argparse
-import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir, contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from multiprocessing import get_context
 from tempfile import TemporaryDirectory
@@ -19,15 +18,23 @@ from typing import Any
 
 import numpy as np
 import psutil
-from sklearn.metrics import log_loss
 
-from autoens import AutoEnsClassifier
+import autoens
 
 TEST_ROWS = 200_000
-FIXED_TRIALS = ["lightgbm(boost_rounds=100)", "linear"]
+SAMPLING_SECONDS = 0.25
+SAME_TRIALS = {
+    "time_budget": None,
+    "max_trials": 2,
+    "learners": [
+        "lightgbm(boost_rounds=100, linear_start=False, arithmetic=False, neighbours=False)",
+        "linear",
+    ],
+    "cv": "holdout",
+}
 
 
-def generated(rows: int, columns: int = 50, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def generated(rows: int, columns: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Two classes, from linear effects, waves, products and a step, with noise. Needs 20 columns."""
     random = np.random.default_rng(seed)
     X = random.standard_normal((rows, columns), dtype=np.float32)
@@ -37,69 +44,85 @@ def generated(rows: int, columns: int = 50, seed: int = 0) -> tuple[np.ndarray, 
 
 
 @dataclass
-class Usage:
-    seconds: float = 0.0
+class Measurement:
+    seconds: float
+    log_loss: float
+    details: str
     peak_bytes: int = 0
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, peak {self.peak_bytes / 1e9:.2f} GB"
+        return f"log loss {self.log_loss:.4f}, {self.seconds:.1f} s, peak {self.peak_bytes / 1e9:.2f} GB"
 
 
-@contextmanager
-def measured() -> Iterator[Usage]:
-    """Memory is the PSS of this process and all below it, which counts a shared page once. Linux only."""
-    usage, done, started = Usage(), threading.Event(), time.monotonic()
-
-    def sample() -> None:
-        while not done.wait(0.25):
-            with suppress(psutil.Error):
-                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                usage.peak_bytes = max(usage.peak_bytes, sum(one.memory_full_info().pss for one in family))
-
-    threading.Thread(target=sample, daemon=True).start()
-    yield usage
-    usage.seconds = time.monotonic() - started
-    done.set()
+def searcher(**settings: Any) -> Any:
+    return autoens.AutoEnsClassifier(random_state=0, verbose=0, **settings)
 
 
-def search(rows: int, settings: dict[str, Any]) -> tuple[AutoEnsClassifier, Usage]:
-    X, y = generated(rows)
-    with TemporaryDirectory() as folder, chdir(folder), measured() as usage:
-        model = AutoEnsClassifier(random_state=0, verbose=0, **settings).fit(X, y)
-    return model, usage
-
-
-def quality(rows: int, budget: float) -> None:
+def untuned_lightgbm() -> Any:
     from lightgbm import LGBMClassifier
 
-    model, usage = search(rows, {"time_budget": budget})
-    X_test, y_test = generated(TEST_ROWS, seed=1)
-    print(model.leaderboard_.query("learner != 'recipe'").drop(columns=["params", "fold_scores"]).to_string())
-    print(model.recipe_, *model.summary_.notes, sep="\n")
-    print(f"autoens:          log loss {log_loss(y_test, model.predict_proba(X_test)):.4f}, {usage}")
-    with measured() as usage:
-        untuned = LGBMClassifier(verbose=-1).fit(*generated(rows))
-    print(f"untuned LightGBM: log loss {log_loss(y_test, untuned.predict_proba(X_test)):.4f}, {usage}")
+    return LGBMClassifier(verbose=-1)
 
 
-def growth(rows: int) -> None:
-    """The same two trials on a tenth of the rows and on all, each in a fresh process."""
-    settings = {"time_budget": None, "max_trials": 2, "learners": FIXED_TRIALS, "cv": 3}
-    usages = []
-    for size in (rows // 10, rows):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            model, usage = fresh.submit(search, size, settings).result()
-        usages.append(usage)
-        trials = [(one.learner, one.params) for one in model.summary_.trials if one.learner != "recipe"]
-        print(f"{size:>9,} rows: {usage}; {trials}")
-    small, large = usages
+def fit_and_test(make: Callable[..., Any], rows: int, columns: int, settings: dict[str, Any]) -> Measurement:
+    from sklearn.metrics import log_loss
+
+    model, (X, y) = make(**settings), generated(rows, columns)
+    with TemporaryDirectory() as folder, chdir(folder):
+        started = time.monotonic()
+        model.fit(X, y)
+        seconds = time.monotonic() - started
+    X, y = generated(min(rows, TEST_ROWS), columns, seed=1)
+    return Measurement(seconds, log_loss(y, model.predict_proba(X)), _story_of(model))
+
+
+def _story_of(model: Any) -> str:
+    if not hasattr(model, "summary_"):
+        return ""
+    trials = model.leaderboard_.query("learner != 'recipe'").sort_values("trial")
+    table = trials.drop(columns=["params", "fold_scores"]).to_string(index=False)
+    return "\n".join([table, str(model.recipe_), *model.summary_.notes, *model.summary_.warnings])
+
+
+def measure(make: Callable[..., Any], rows: int, columns: int, **settings: Any) -> Measurement:
+    """Memory is the PSS of all the fit's processes, which counts a shared page once. The table is in it."""
+    peak = 0
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        future = fresh.submit(fit_and_test, make, rows, columns, settings)
+        while wait([future], SAMPLING_SECONDS).not_done:
+            with suppress(psutil.Error):  # One of them has just ended.
+                family = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(process.memory_full_info().pss for process in family))
+    future.result().peak_bytes = peak
+    return future.result()
+
+
+def quality(rows: int, columns: int, budget: float) -> None:
+    ours = measure(searcher, rows, columns, time_budget=budget)
+    print(f"{ours.details}\nautoens:          {ours}", flush=True)
+    print(f"untuned LightGBM: {measure(untuned_lightgbm, rows, columns)}")
+
+
+def growth(rows: int, columns: int) -> None:
+    """The same two trials on a tenth of the rows, and on all."""
+    small, large = (measure(searcher, size, columns, **SAME_TRIALS) for size in (rows // 10, rows))
+    for size, one in ((rows // 10, small), (rows, large)):
+        print(f"{one.details}\n{size:,} rows: {one}")
     print(f"time x{large.seconds / small.seconds:.1f}, memory x{large.peak_bytes / small.peak_bytes:.1f}")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["quality", "growth"])
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--budget", type=float, default=120)
+    parser.add_argument("--columns", type=int, default=50, help="at least 20")
+    parser.add_argument("--budget", type=float, default=120, help="for quality")
     given = parser.parse_args()
-    quality(given.rows, given.budget) if given.what == "quality" else growth(given.rows)
+    if given.what == "quality":
+        quality(given.rows, given.columns, given.budget)
+    else:
+        growth(given.rows, given.columns)
+
+
+if __name__ == "__main__":
+    main()
