@@ -52,7 +52,7 @@ def metric_from_callable(function: Any, target: Target) -> Metric:
 def _rewards_truth(score: Any, name: str, target: Target, soft: bool) -> bool:
     """A plain function does not say which way is better, so it is shown right and wrong predictions."""
     classes = 0 if target.classes is None else len(target.classes)
-    y = np.tile(np.arange(classes), 10) if classes else np.linspace(1, 2, 20)
+    y: np.ndarray = np.tile(np.arange(classes), 10) if classes else np.linspace(1, 2, 20)
     right, wrong = y, np.roll(y, 1)
     if soft:
         right, wrong = (0.9 * np.eye(classes)[labels] + 0.1 / classes for labels in (right, wrong))

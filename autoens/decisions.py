@@ -6,6 +6,7 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +75,7 @@ class Rule:
     @classmethod
     def of(cls, given: object) -> Rule:
         """From a probability, or from a mapping such as {"precision": 0.9}."""
-        asked = given if isinstance(given, Mapping) else {"probability": given}
+        asked: Mapping[str, Any] = given if isinstance(given, Mapping) else {"probability": given}
         match list(asked.items()):
             case [("probability", value)] if _is_positive(value) and value < 1:
                 return cls(probability=float(value))

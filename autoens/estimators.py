@@ -19,7 +19,8 @@ from autoens import archive, evaluation, persist
 from autoens.data.problem import Sample
 from autoens.data.target import Target
 from autoens.ensemble import Ensemble
-from autoens.explain import doubt, importance, reasons
+from autoens.explain import doubt, reasons
+from autoens.explain.importance import Importance, permutation_importance
 from autoens.search.clock import Clock
 from autoens.settings import Settings, stored_metric
 from autoens.summary import Recipe, Summary
@@ -113,7 +114,7 @@ class AutoEns(BaseEstimator):
         self.ensemble_, self.summary_ = refit(ensemble, self.summary_, sample, settings)
         self.settings_ = settings.to_json()
         for about_the_search in ("studies_", "oof_rows_", "oof_predictions_"):
-            vars(self).pop(about_the_search, None)
+            self.__dict__.pop(about_the_search, None)
         self._show_summary()
         return self
 
@@ -187,8 +188,8 @@ class AutoEns(BaseEstimator):
     def _metric(self) -> Any:
         return self.metric or stored_metric(self.settings_)
 
-    def _importance(self, sample: Sample, metric: Any) -> importance.Importance:
-        return importance.permutation_importance(self._fitted, sample, metric or self._metric())
+    def _importance(self, sample: Sample, metric: Any) -> Importance:
+        return permutation_importance(self._fitted, sample, metric or self._metric())
 
     def _show_summary(self) -> None:
         from autoens.report import progress, text

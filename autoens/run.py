@@ -80,18 +80,18 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
             display.begin(problem, scorer.metric.name, warnings)
             limit = settings.max_latency_ms
             latency = LatencyLimit(limit, sample.X, problem.schema, views) if limit else None
-            phases = Phases(
-                members, lambda phase: display.update(Progress.of(phase, ledger)), notes, warnings, latency
-            )
+            phases = Phases(members, lambda phase: display.update(Progress.of(phase, ledger)), notes, latency)
             phases.search_members()
             study, assembly, score = phases.search_recipes(combiners)
             pool.close()
 
-            summary = _summary(key, members, assembly, score, notes, warnings)
+            summary = _summary(key, members, assembly, score, notes, warnings + phases.warnings)
             oof_of = {pick.candidate.trial.number: pick.oof_at for pick in assembly.picks}
             ensemble = finish(
                 assembly.ensemble(views), summary, problem, scorer, rule, assembly.predicted, oof_of
             )
+            for warning in summary.warnings[len(warnings) :]:
+                display.warn(warning)
             store.record(clock.elapsed)
             publish(ensemble, summary, settings, services, clock)
 

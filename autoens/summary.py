@@ -200,7 +200,7 @@ class Summary:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Summary:
         members = [RecipeMember(**member) for member in fields["recipe"]["members"]]
-        nested = {
+        nested: dict[str, Any] = {
             "recipe": Recipe(**fields["recipe"] | {"members": members}),
             "trials": [Trial(**trial) for trial in fields["trials"]],
             "curves": [CurvePoint(**point) for point in fields["curves"]],

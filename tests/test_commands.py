@@ -55,7 +55,7 @@ def test_fit_takes_groups_weights_and_times_out_of_the_features(run_command):
     TRAIN.assign(**sides).to_csv("train.csv", index=False)
     options = "--group clinic --weight cost --time day --drop day --drop 'mean area'"
     result = json.loads(run_command(f"fit train.csv -t diagnosis {options} --json").stdout)
-    assert result["validation"] == "3 folds, forward in time, groups kept together"
+    assert result["validation"] == "3 folds with 62 scored rows, forward in time, groups kept together"
     assert list(result["roles"]) == ["mean radius", "mean texture", "mean perimeter"]
 
 

@@ -77,7 +77,7 @@ def greedy_weights(
 
 @dataclass(frozen=True)
 class LinearBlend:
-    """A weighted sum of the members' predictions. A combiner that returns one sets `load=LinearBlend.load`."""
+    """A weighted sum of the members' predictions. Its combiner sets `load=LinearBlend.load`."""
 
     weights: np.ndarray
     log_floor: float | None = None

@@ -19,7 +19,7 @@ def nonnegative_minimum(hessian: np.ndarray, pull: np.ndarray) -> np.ndarray:
 def logit_weights(
     terms: np.ndarray, y: np.ndarray, weights: np.ndarray | None, prior: np.ndarray, penalty: float
 ) -> np.ndarray:
-    """Weights on terms x rows x classes whose sum, as logits, has the least log loss, pulled towards `prior`."""
+    """Weights on terms x rows x classes whose sum, as logits, has least log loss, kept near `prior`."""
     # Relative to the true class, the loss of a row is the log of its summed exponentials.
     gaps = terms - terms[:, np.arange(len(y)), y][:, :, None]
     gaps = np.ascontiguousarray(gaps.transpose(0, 2, 1), dtype=np.float32)

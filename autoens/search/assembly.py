@@ -56,7 +56,7 @@ class Assembly:
                 score=self._ledger.library.score(pick.oof_at()),
                 refit=any(fit.refit for fit in self._refits.fits_of(pick)),
                 replicas=pick.replicas,
-                stages=pick.candidate.stage_count(pick.stage) if pick.candidate.learner.stages else None,
+                stages=pick.stages if pick.candidate.learner.stages else None,
             )
             for pick, weight in sorted(self._weights.items(), key=lambda item: -item[1])
         ]

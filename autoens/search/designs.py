@@ -110,4 +110,8 @@ class Designs:
             replace(choice, fewer_replicas=self._shortlist[choice.place].replicas - replicas)
             for choice, replicas in zip(choices, granted, strict=True)
             if replicas
-        ]
+        ] or [self._quickest()]
+
+    def _quickest(self) -> Choice:
+        alone = [Choice(place, pick.replicas - 1) for place, pick in enumerate(self._shortlist)]
+        return min(alone, key=lambda choice: self._refits.row_seconds(choice.of(self._shortlist)))

@@ -33,8 +33,6 @@ class LatencyLimit:
                 if granted[place] == replica < wanted[place] and seconds <= left:
                     granted[place] += 1
                     left -= seconds
-        if not any(granted):
-            granted[seconds_each.index(min(seconds_each))] = 1
         return granted
 
     def measure(self, ensemble: Ensemble) -> float:

@@ -45,9 +45,9 @@ class Candidate:
         kept = [predictions[stage][rows] for predictions in self.predictions[:replicas]]
         return kept[0] if replicas == 1 else np.mean(kept, axis=0)
 
-    def stage_count(self, stage: int) -> int:
+    def stage_count(self, stage: int, replicas: int = 1) -> int:
         """A fold that stopped early has fewer stages than the grid says."""
-        return min(self.stages[stage], max(self.fits[0].lengths))
+        return min(self.stages[stage], max(max(fit.lengths) for fit in self.fits[:replicas]))
 
     def refit_stages(self, stage: int) -> int:
         """More rows bear more boosting."""
@@ -68,6 +68,10 @@ class Pick:
         return self.candidate.oof(self.replicas, self.stage, rows)
 
     @property
+    def stages(self) -> int:
+        return self.candidate.stage_count(self.stage, self.replicas)
+
+    @property
     def stage_share(self) -> float:
         return self.candidate.stage_count(self.stage) / max(self.candidate.fits[0].lengths)
 
@@ -81,7 +85,7 @@ class Pick:
 
     def _count_of(self, axis: str) -> int:
         staged = self.candidate.learner.stages == axis
-        return self.candidate.stage_count(self.stage) if staged else self.candidate.trial.params.get(axis, 1)
+        return self.stages if staged else self.candidate.trial.params.get(axis, 1)
 
 
 class Library:
@@ -164,4 +168,4 @@ class Library:
         places = [names[:index].count(name) for index, name in enumerate(names)]
         margins = np.stack([pick.candidate.margins[pick.stage, rows] for pick in picks])
         weights = greedy_weights(margins, self.at(rows)[1], self.loss)
-        return [picks[index] for index in np.lexsort((places, -weights))[:size]]
+        return [picks[index] for index in np.lexsort((np.array(places), -weights))[:size]]

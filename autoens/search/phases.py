@@ -28,8 +28,8 @@ class Phases:
     tick: Callable[[str], None]
     """Called often, with the name of the phase."""
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     latency: LatencyLimit | None = None
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library

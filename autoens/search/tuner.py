@@ -133,7 +133,8 @@ class Tuner:
     def _declared(self, params: Params, fraction: float) -> float:
         info = replace(self.info, rows=max(1, round(self.info.rows * fraction)))
         if self.learner.cost:
-            return 0.005 + self.learner.cost(params, info)
+            with contextlib.suppress(Exception):  # The fit will say what is wrong with the parameters.
+                return 0.005 + self.learner.cost(params, info)
         return 0.02 + 1e-6 * info.rows * min(info.columns, 200)
 
     def _essence(self, params: Params) -> Params:

@@ -35,7 +35,8 @@ class Mirror:
     def begin(self, place: Place, key: str, fingerprint: str, params: Mapping[str, Any]) -> None:
         if place.database:
             database.prepare(place.database)
-        self._client = mlflow.MlflowClient(place.uri)
+        mlflow.set_tracking_uri(place.uri)  # The registry finds a model by this, and not by its client's.
+        self._client = mlflow.MlflowClient()
         self._metric = _key(params["metric"])
         self._experiment = self._experiment_id(place)
         parent = next(self._search(f"tags.`autoens.key` = '{key}'"), None)
@@ -67,7 +68,7 @@ class Mirror:
         tags = {
             PARENT: self.run_id,
             "autoens.trial_of": self._key,
-            "trial": trial.number,
+            "trial": str(trial.number),
             "learner": trial.learner,
             "status": trial.status,
         }

@@ -111,7 +111,8 @@ class DaskPool:
                 self._client.close(timeout=1)
 
     def _start(self, work: Coroutine[Any, Any, Any]) -> concurrent.futures.Future[Any]:
-        return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
+        loop: Any = self._client.loop
+        return asyncio.run_coroutine_threadsafe(work, loop.asyncio_loop)
 
     async def _run(self, job: Job) -> Result:
         """A job whose Dask worker dies is given to another."""
@@ -199,9 +200,8 @@ class DaskPool:
 
     async def _staff(self, station: Station) -> None:
         try:
-            await distributed.wait(station.host)
-            if station.host.status == "error":
-                raise await station.host.exception()
+            if error := await station.host.exception():
+                raise error
             self._stations[station.address] = station
             for _ in range(station.threads):
                 self._free.put_nowait(station)

@@ -23,7 +23,7 @@ THREAD_NAME = "autoens-helper"
 """Our own threads only wait on helpers, so they hold no lock that a fork could need."""
 # These keep patches, connections or device state that a copy of the process must not use.
 UNFORKABLE_MODULES = {"mlflow", "torch", "tensorflow", "jax", "cupy", "grpc"}
-# Polars would wait for ever for the threads that a fork leaves behind. It starts them at its first query.
+# Polars would wait for ever for the threads that a fork leaves behind.
 UNFORKABLE_NATIVE_THREADS = ("polars", "rayon", "tokio", "async-executor")
 OMP_PAUSE_SOFT = 1
 

@@ -59,7 +59,7 @@ class Cells:
 
 
 def _widest_direction(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    centred, direction = points - points.mean(axis=0), random.normal(size=points.shape[1])
+    centred, direction = points - points.mean(axis=0), random.normal(size=int(points.shape[1]))
     for _ in range(6):
         direction = centred.T @ (centred @ direction)
         direction /= np.linalg.norm(direction) or 1

@@ -66,7 +66,7 @@ def _choose(train: Rows, ranking: np.ndarray, option: str) -> list[tuple[int, ..
         for column in ranking[:SINGLES]
         if 8 < len(np.unique(train.X[:, column])) < len(train) / (1 if train.info.levels[column] else 20)
     ]
-    chosen = [(column,) * 3 for column in singles]
+    chosen: list[tuple[int, ...]] = [(column,) * 3 for column in singles]
     if option == "crosses":
         categories = [column for column in ranking if train.info.levels[column]][:CROSSED_COLUMNS]
         chosen += [(first, second, second) for first, second in itertools.combinations(categories, 2)]

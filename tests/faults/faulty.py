@@ -16,8 +16,9 @@ import psutil
 
 from autoens.plugin import Learner
 
-PATIENCE_SECONDS = 120
-STEPS, HELD_STEP = 6, 3
+PATIENCE_SECONDS = 40
+STEPS, HELD_STEP = 5, 3
+"""So few trials that none is kept for boosting a member."""
 
 
 def table(seed=0, rows=200):

@@ -36,7 +36,7 @@ def test_each_fault_loses_only_its_trial_and_gives_its_reason(apart, start):
     for fault, reason in REASONS.items():
         assert trials[fault].status == "failed"
         assert reason in trials[fault].note
-    assert [trial.status for trial in learner_trials(model) if trial.learner == "ridge"] == ["complete"] * 5
+    assert [trial.status for trial in learner_trials(model) if "ridge" in trial.learner] == ["complete"] * 5
     assert model.score(*table(seed=1)) > 0.95
 
 

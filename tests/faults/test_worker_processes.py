@@ -128,13 +128,13 @@ def test_the_callers_memory_does_not_count_against_a_fork(apart):
     assert [trial.status for trial in apart(work).result()[0]] == ["complete"]
 
 
-def test_polars_rules_out_a_fork_only_once_it_has_threads(apart):
+def test_the_threads_of_polars_rule_out_a_fork(apart):
     pytest.importorskip("polars")
 
     def work():
+        before = can_fork()
         import polars
 
-        before = can_fork()
         polars.DataFrame({"a": range(100_000)}).lazy().group_by("a").len().collect()
         return before, can_fork()
 

@@ -27,12 +27,12 @@ def test_random_labels_score_at_chance(classifier, learner):
 
 def test_labels_that_only_a_group_gives_away_score_at_chance(classifier):
     random = np.random.default_rng(2)
-    groups = np.repeat(np.arange(200), 3)
-    X = random.normal(size=(200, 4))[groups] + random.normal(0, 0.01, (600, 4))
-    y = random.integers(0, 2, 200)[groups]
+    groups = np.repeat(np.arange(1000), 3)
+    X = random.normal(size=(1000, 4))[groups] + random.normal(0, 0.01, (3000, 4))
+    y = random.integers(0, 2, 1000)[groups]
     model = classifier(learners=["knn", "extra_trees(trees=20)"], metric="roc_auc")
     assert model.fit(X, y).score_ > 0.8
-    assert model.fit(X, y, groups=groups).score_ == pytest.approx(0.5, abs=0.1)
+    assert model.fit(X, y, groups=groups).score_ == pytest.approx(0.5, abs=0.06)
 
 
 @pytest.mark.parametrize("cv", [3, "holdout", GroupKFold(2)])

@@ -53,19 +53,20 @@ def test_a_loose_limit_changes_nothing(search, curve):
 
 
 def test_a_limit_that_cannot_be_met_gives_the_quickest_model_and_a_warning(search):
-    model = search(learners=[DROWSY], max_trials=1, max_latency_ms=1)
+    with pytest.warns(UserWarning, match="the limit is 1 ms"):
+        model = search(learners=[DROWSY], max_trials=1, max_latency_ms=1)
     assert any("the limit is 1 ms" in warning for warning in model.summary_.warnings)
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(1, 4), st.floats(0.01, 1)), min_size=1, max_size=8), st.floats(0, 5))
-def test_rations_fit_the_limit_or_are_one_quickest_model(members, seconds):
+def test_rations_fit_the_limit(members, seconds):
     wanted, each = zip(*members, strict=True)
     limit = LatencyLimit.__new__(LatencyLimit)
     limit.member_seconds = seconds
     granted = limit.ration(wanted, each)
-    assert sum(granted) >= 1
+    assert any(granted) == (min(each) <= seconds)
     assert all(got <= asked for got, asked in zip(granted, wanted, strict=True))
-    assert np.dot(granted, each) <= max(seconds, min(each)) + 1e-9
+    assert np.dot(granted, each) <= seconds + 1e-9
     if np.dot(wanted, each) < 0.999 * seconds:
         assert granted == pytest.approx(wanted)

@@ -55,7 +55,7 @@ def test_the_logged_model_takes_what_predict_takes(client, classifier, customers
         X.astype({"plan": "category"}).assign(**{fee: 50, age: X[age].mask(X.index < 5)}),
         X.convert_dtypes().assign(plan=None),
         X.to_dict("records"),
-        X.to_dict("records")[0],
+        X.astype({"joined": str}).to_dict("records")[0],  # MLflow takes no Timestamp in a lone record.
     ]
     assert logged.metadata.get_input_schema().input_names() == list(X.columns[1:])
     for rows in forms:
