@@ -23,7 +23,13 @@ from autoens.errors import AutoEnsError, InputError
 from autoens.summary import Trial
 
 FORMAT = 1
-UNSCORED: dict[str, Any] = {"score": None, "fold_scores": [], "ensemble_score": None, "curve": [], "member_score": None}
+UNSCORED: dict[str, Any] = {
+    "score": None,
+    "fold_scores": [],
+    "ensemble_score": None,
+    "curve": [],
+    "member_score": None,
+}
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class RecipeMember:
     score: float
     """Out of fold, alone."""
     refit: bool
-    """Whether models fitted on all rows stand in for the fold models."""
+    """Whether it predicts with models fitted on all rows."""
     replicas: int
     stages: int | None
     """The bag count and boost rounds, as the learner's own fits and stages."""

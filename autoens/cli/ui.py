@@ -33,7 +33,7 @@ def ui(
     if place.database and not place.database.is_file():
         raise InputError(f"There are no runs at {place.database}. Run autoens fit, or give --tracking-uri.")
     _check_free(port)
-    tell(f"MLflow is starting at http://{HOST}:{port}. Ctrl-C stops it.")
+    tell(f"MLflow is starting. Open http://{HOST}:{port}/{place.latest_runs_page()} and end with Ctrl-C.")
     environment = QUIET_MLFLOW | LEAN_SERVER | dict(os.environ)
     # The URI can hold a password, so it stays out of the process list.
     environment["MLFLOW_BACKEND_STORE_URI"] = place.uri

@@ -94,7 +94,7 @@ class Learner(Savable):
     randomised: bool = False
     """Whether another seed gives another model. If not, replicas are fitted on random subsets."""
     refit: bool = False
-    """Whether one fit on all rows predicts better than the mean of the fold models."""
+    """Whether one fit on all rows needs no help from the fold models, even on a small table."""
     holds_rows: bool = False
     """Whether a fitted model contains training rows."""
     opt_in: bool = False

@@ -49,7 +49,7 @@ def closing(summary: Summary, target: Target) -> str:
     lines = [
         f"{summary.metric} for {_about(target)}, cross-fitted, {_better(summary.direction)}",
         f"  ensemble           {number(summary.score)}",
-        f"  best single model  {number(best.score)}  {best.learner} (trial {best.number})",
+        f"  best single model  {number(best.score)}  {best.learner} (trial {best.number}), with hindsight",
         f"  naive baseline     {number(summary.baseline_score)}",
         f"Recipe: {summary.recipe}",
         f"{summary.seconds:.1f} s. Learner trials: {statuses}. "

@@ -14,8 +14,8 @@ from autoens.search.tuner import Plan
 from autoens.store import Fit
 
 NEARLY_ALL_ROWS = 0.92
-FEW_FOLDS = 2
-"""So few fold models leave rows unused between them, and are too few to gain much by averaging."""
+FEW_ROWS = 2_000
+"""Below this one fit is erratic, so the fold models stay beside the refit."""
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Refits:
     def __post_init__(self) -> None:
         problem = self.search.ledger.problem
         self._share = max(len(fold.train) for fold in problem.folds) / len(problem.y)
-        self._few_folds = len(problem.folds) <= FEW_FOLDS
+        self._few_rows = len(problem.y) < FEW_ROWS
         self._in_time_order = problem.layout.times is not None
 
     @property
@@ -39,8 +39,7 @@ class Refits:
         return sum(fit.row_seconds * (len(fit.lengths) + 1) for fit in fits) > self.latency.member_seconds
 
     def helps(self, candidate: Candidate) -> bool:
-        more_rows = self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1
-        return self._in_time_order or (more_rows and (self._few_folds or self._replaces_folds(candidate)))
+        return self._in_time_order or (self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1)
 
     def models_per_replica(self, candidate: Candidate) -> int:
         if self.single or (self.helps(candidate) and self._replaces_folds(candidate)):
@@ -78,7 +77,7 @@ class Refits:
         return None
 
     def _replaces_folds(self, candidate: Candidate) -> bool:
-        return self.single or candidate.learner.refit
+        return self.single or candidate.learner.refit or not self._few_rows
 
     def _models(self, pick: Pick) -> int:
         return pick.replicas * self.models_per_replica(pick.candidate)

@@ -10,7 +10,6 @@ import numpy as np
 from autoens.search.designs import Design
 
 BLOCKS = 8
-STANDARD_ERRORS = 1.5
 NEAR_TIE = 5e-4
 
 
@@ -33,8 +32,9 @@ class Verdict:
 
 def choose(verdicts: Sequence[Verdict]) -> Verdict:
     """The first recipe, unless another beats it by more than noise. Of near-ties, the cheapest."""
-    first = verdicts[0]
-    best = min(verdicts, key=lambda one: one.error + STANDARD_ERRORS * one.doubt_against(first))
+    # The luckiest of n equal recipes leads by about this many standard errors.
+    first, luck = verdicts[0], np.sqrt(2 * np.log(len(verdicts) + 1))
+    best = min(verdicts, key=lambda one: one.error + luck * one.doubt_against(first))
     ties = [
         verdict
         for verdict in verdicts

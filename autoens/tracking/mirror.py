@@ -25,7 +25,7 @@ from autoens.tracking.place import Place
 RUN_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "stopped": "KILLED", "failed": "FAILED"}
 PARENT = "mlflow.parentRunId"
 RESULT = "autoens.result"
-# Without this, MLflow's pages open an experiment at its traces, and not at its runs.
+# Without this, MLflow's pages have to guess whether an experiment holds runs or traces.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 

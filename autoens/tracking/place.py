@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import sqlite3
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +40,15 @@ class Place:
     @property
     def shown_uri(self) -> str:
         return without_passwords(self.uri)
+
+    def latest_runs_page(self) -> str:
+        """The path of the page with the latest search. Left alone, MLflow opens at its pages for traces."""
+        if not self.database:
+            return ""
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self.database)) as store:
+            for (experiment,) in store.execute("SELECT experiment_id FROM runs ORDER BY start_time DESC"):
+                return f"#/experiments/{experiment}/runs?workflowType=machine_learning"
+        return ""
 
 
 def without_passwords(text: str) -> str:

@@ -33,9 +33,10 @@ def test_the_saved_model_is_the_recipe(searched, curve):
     assert sorted(weights, reverse=True) == [planned.weight for planned in searched.recipe_.members]
     for planned, member in zip(searched.recipe_.members, members, strict=True):
         assert member.learner.name == planned.learner
-        assert len(member.models) == planned.replicas * (1 if planned.refit else 3)
-        if planned.learner == "lightgbm" and not planned.refit:
-            assert max(model.stages for model in member.models) == planned.boost_rounds
+        assert len(member.models) == planned.replicas * (1 if member.learner.refit else 3 + 1)
+        if planned.learner == "lightgbm":
+            fold_models = member.models[: 3 * planned.replicas]
+            assert max(model.stages for model in fold_models) == planned.boost_rounds
 
 
 @pytest.mark.parametrize("part", ["use", "replicas", "stage", "weight"])

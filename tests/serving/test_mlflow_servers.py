@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -47,16 +48,18 @@ def _is_healthy(url):
     return False
 
 
-def test_the_ui_shows_the_search_its_trials_and_its_model(classifier, page_of):
+def test_the_ui_shows_the_search_its_trials_and_its_model(classifier, page_of, capfd):
     with serving("autoens", "ui", "--tracking-uri", classifier.summary_.tracking_uri) as (url, processes):
         sockets = [one for process in processes for one in process.net_connections()]
         assert {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
-        page = page_of(f"{url}/#/experiments/1/runs")
+        # Other tests add experiments to this store, so the printed link may lead to a later one.
+        link = re.search(rf"{url}/\S+", capfd.readouterr().err)[0]
+        page = page_of(re.sub(r"experiments/\d+/runs", "experiments/1/runs", link))
         parent = page.get_by_role("link", name="left <b>us</b> by log_loss")
         parent.wait_for()
-        page.get_by_role("link", name="churn").first.wait_for()
-        page.locator("[id^=expand-]").first.dispatch_event("click")
+        page.get_by_role("link", name="ensemble").first.wait_for()
+        page.locator(".ag-cell").filter(has=parent).get_by_role("button").first.click()
         page.get_by_role("link", name=f"{classifier.summary_.trials[-1].number:03} recipe").wait_for()
         page.close()
 
