@@ -10,7 +10,7 @@ demo: .venv/.installed
 	head -n 5 demo/predictions.csv
 
 test: .venv/.installed-dev
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 lint: .venv/.installed-dev
 	"$(BIN)/ruff" check .
