@@ -45,8 +45,10 @@ def category_key(cell: Any) -> str:
 
 
 def loose_key(key: str) -> str:
-    """What is left of a key after a spreadsheet drops its zeros or a typist changes its case."""
-    return (key.lstrip("0") or "0") if key.isdigit() else key.casefold()
+    """What is left of a key after a spreadsheet drops its zeros or a typist changes its case or width."""
+    if key.isdigit():
+        return key.lstrip("0") or "0"
+    return unicodedata.normalize("NFKC", key).casefold().removesuffix(".")
 
 
 def distinct(cells: pd.Series) -> tuple[list[Any], np.ndarray]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autoens.data.cells import cell_text, count_keys, is_numeric, sample_cells, sample_rows
+from autoens.data.cells import cell_text, count_keys, is_numeric, loose_key, sample_cells, sample_rows
 from autoens.data.clues import Clues, mostly_fits, text_samples
 from autoens.data.columns import CategoryColumn, Column, DateColumn, NumberColumn, TextColumn
 from autoens.data.dates import DATES, SECONDS_A_DAY, calendar
@@ -25,6 +25,7 @@ _ID_WORDS = {"id", "uuid", "guid", "key"}
 _ID_NAMES = {"index", "idx", "row", "row number", "rownames", "no", "nr", "unnamed 0"}
 _TIME_WORDS = {"t", "time", "step", "period", "year", "quarter", "month", "week", "day", "hour", "age"}
 _CELLS_AT_A_TIME = 4_000_000
+_SHARE_OF_SLIPS = 0.1
 
 
 def infer_columns(frame: pd.DataFrame, roles: Mapping[str, str], *, named: bool) -> list[Column]:
@@ -90,9 +91,20 @@ def _infer_column(cells: pd.Series, roles: Mapping[str, str], clues: Clues, find
     check_cell_length(max(map(len, counts)), name)
     role = role or _role_of_words(cells, counts)
     if role == "category":
-        counts.pop("", None)
-        return CategoryColumn(name, role, sorted(sorted(counts), key=counts.__getitem__, reverse=True))
+        return CategoryColumn(name, role, _categories(counts))
     return TextColumn(name, role) if role == "text" else Column(name, role)
+
+
+def _categories(counts: dict[str, int]) -> list[str]:
+    """The commonest first. A rare spelling of a common word, as "NORD" beside "Nord", counts as that word."""
+    kept: dict[str, int] = {}
+    usual_spelling: dict[str, str] = {}
+    for key in sorted(sorted(counts.keys() - {""}), key=counts.__getitem__, reverse=True):
+        usual = usual_spelling.setdefault(loose_key(key), key)
+        is_slip = not key.isdigit() and counts[key] <= _SHARE_OF_SLIPS * counts[usual]
+        spelling = usual if is_slip else key
+        kept[spelling] = kept.get(spelling, 0) + counts[key]
+    return sorted(sorted(kept), key=kept.__getitem__, reverse=True)
 
 
 def _parsed_role(cells: pd.Series, clues: Clues) -> str | None:

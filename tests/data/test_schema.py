@@ -179,3 +179,11 @@ def test_roles_can_be_stated():
 def test_unusable_data_is_refused_with_the_cause(data, message):
     with pytest.raises(InputError, match=message):
         Schema.infer(data)
+
+
+@pytest.mark.parametrize("slip", ["NORD", "Nord.", "\uff2e\uff4f\uff52\uff44"])
+def test_a_rare_spelling_of_a_category_counts_as_it_at_fit_and_later(slip):
+    clean = pd.DataFrame({"district": ["Nord"] * 20 + ["a", "A"] * 10})
+    typed = clean.assign(district=[slip, *clean["district"][1:]])
+    for training in (clean, typed):
+        assert Schema.infer(training).encode(typed).values[:, 0].tolist() == [0] * 20 + [2, 1] * 10
