@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 import clevercsv
@@ -80,7 +80,16 @@ class DelimitedFile:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The data rows as text, with blank cells null, and without empty rows, units and totals."""
-        batches = filter(len, self._named_batches())
+        return self._data_rows(self._split())
+
+    def batches_at_once(self, decimals: Collection[str]) -> list[pa.RecordBatch]:
+        """As `batches`, but on all cores, and with these columns as floats. Odd rows raise `ArrowInvalid`."""
+        floats = {place for place, name in zip(self.places, self.names, strict=True) if name in decimals}
+        with pa.input_stream(self.path) as stream:
+            return list(self._data_rows(pyarrow.csv.read_csv(stream, *self._options(floats)).to_batches()))
+
+    def _data_rows(self, split: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        batches = filter(len, map(self._named, split))
         if (held := next(batches, None)) is None:
             return
         held = held[starts_with_units(_rows(held[:NEIGHBOURS])) :]
@@ -90,45 +99,42 @@ class DelimitedFile:
             held, tail = batch, pa.concat_batches([tail, batch[-NEIGHBOURS:]])[-NEIGHBOURS:]
         yield held[: len(held) - ends_with_totals(_rows(tail))]
 
-    def _named_batches(self) -> Iterator[pa.RecordBatch]:
-        for batch in self._split():
-            named = batch.select(self.places).rename_columns(self.names)
-            for name, cells in zip(self.names, named.columns, strict=True):
-                if cells.nbytes > MAX_CELL_CHARACTERS:
-                    check_cell_length(pc.max(pc.utf8_length(cells)).as_py() or 0, name)
-            yield _without_empty_rows(named)
+    def _named(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        named = batch.select(self.places).rename_columns(self.names)
+        for name, cells in zip(self.names, named.columns, strict=True):
+            if cells.nbytes > MAX_CELL_CHARACTERS and is_text(cells):
+                check_cell_length(pc.max(pc.utf8_length(cells)).as_py() or 0, name)
+        return _without_empty_rows(named)
 
     def _split(self) -> Iterator[pa.RecordBatch]:
         done = 0
         try:
-            for batch in self._split_even_rows():
-                done += len(batch)
-                yield batch
+            with pa.input_stream(self.path) as stream:
+                for batch in pyarrow.csv.open_csv(stream, *self._options()):
+                    done += len(batch)
+                    yield batch
         except pa.ArrowInvalid:
             # Arrow is many times quicker, but takes only rows that are exactly as long as the header.
             rows = islice(self._padded_rows(), done, None)
             while block := list(islice(rows, max(1, 500_000 // self.width))):
-                yield pa.record_batch(list(zip(*block, strict=True)), schema=self._schema)
+                yield pa.record_batch(list(zip(*block, strict=True)), schema=self._schema())
 
-    @property
-    def _schema(self) -> pa.Schema:
-        return pa.schema((str(place), pa.large_string()) for place in range(self.width))
+    def _schema(self, floats: Collection[int] = ()) -> pa.Schema:
+        types = (pa.float64() if place in floats else pa.large_string() for place in range(self.width))
+        return pa.schema((str(place), kind) for place, kind in enumerate(types))
 
-    def _split_even_rows(self) -> Iterator[pa.RecordBatch]:
-        with pa.input_stream(self.path) as stream:
-            yield from pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=self._schema.names,
-                    skip_rows=self.lines_before_data,
-                    encoding="utf8" if self.encoding in ("utf_8", "utf-8-sig") else self.encoding,
-                    block_size=_BLOCK_BYTES,
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
-                pyarrow.csv.ConvertOptions(
-                    column_types=self._schema, null_values=[""], strings_can_be_null=True
-                ),
-            )
+    def _options(self, floats: Collection[int] = ()) -> tuple[Any, Any, Any]:
+        schema = self._schema(floats)
+        return (
+            pyarrow.csv.ReadOptions(
+                column_names=schema.names,
+                skip_rows=self.lines_before_data,
+                encoding="utf8" if self.encoding in ("utf_8", "utf-8-sig") else self.encoding,
+                block_size=_BLOCK_BYTES,
+            ),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
+        )
 
     def _padded_rows(self) -> Iterator[list[str | None]]:
         with open_text(self.path, self.encoding) as text:
@@ -144,6 +150,10 @@ class DelimitedFile:
                 yield [cell or None for cell in row[: self.width]] + [None] * (self.width - len(row))
 
 
+def is_text(cells: pa.Array | pa.ChunkedArray) -> bool:
+    return cells.type == pa.large_string()
+
+
 def _rows(batch: pa.RecordBatch) -> list[tuple[str | None, ...]]:
     return list(zip(*(cells.to_pylist() for cells in batch.columns), strict=True))
 
@@ -154,7 +164,8 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
         return batch
     empty = pa.repeat(True, len(batch))
     for cells in batch.columns:
-        empty = pc.and_(empty, pc.fill_null(pc.utf8_is_space(cells), True))
+        blank = pc.fill_null(pc.utf8_is_space(cells), True) if is_text(cells) else cells.is_null()
+        empty = pc.and_(empty, blank)
         if not pc.any(empty).as_py():
             return batch
     return batch.filter(pc.invert(empty))

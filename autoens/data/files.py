@@ -18,7 +18,7 @@ import pyarrow.parquet
 
 from autoens.data.cells import sample_rows
 from autoens.data.clues import Clues, text_samples
-from autoens.data.delimited import DelimitedFile, detect_encoding, open_text
+from autoens.data.delimited import DelimitedFile, detect_encoding, is_text, open_text
 from autoens.data.frames import column_names, find_columns, frame_of_records
 from autoens.data.numbers import NUMBERS, POINT, try_cast
 from autoens.data.workbook import read_workbook
@@ -27,6 +27,7 @@ from autoens.errors import InputError
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
+_LARGE_BYTES = 5e6
 _NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.int32(): pd.Int32Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
@@ -143,8 +144,8 @@ def _json_records(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
 def _delimited_frames(file: DelimitedFile, rows: int | None) -> Iterator[pd.DataFrame]:
     clues = Clues(untyped=True, semicolons=file.separator == ";")
     schema = pa.schema((name, pa.large_string()) for name in file.names)
-    for table in _tables(file.batches(), schema, rows):
-        samples = [_sample(cells) for cells in table.columns]
+    quickly = rows is None and file.path.stat().st_size > _LARGE_BYTES and _read_large(file, schema)
+    for table, samples in [quickly] if quickly else map(_sampled, _tables(file.batches(), schema, rows)):
         clues = clues.with_evidence(samples)
         if rows is None:
             with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -152,6 +153,25 @@ def _delimited_frames(file: DelimitedFile, rows: int | None) -> Iterator[pd.Data
         frame = table.to_pandas()
         clues.attach(frame)
         yield frame
+
+
+def _read_large(file: DelimitedFile, schema: pa.Schema) -> tuple[pa.Table, list[list[str]]] | None:
+    """Parses the columns that begin with plain decimals as it reads. None if the file is not that regular."""
+    head, head_samples = _sampled(pa.Table.from_batches(islice(file.batches(), 1), schema))
+    decimals = {
+        name: sample
+        for name, sample in zip(file.names, head_samples, strict=True)
+        if _certain_numbers(head[name], sample).type == pa.float64()
+    }
+    try:
+        table = pa.Table.from_batches(file.batches_at_once(decimals))
+    except ValueError:
+        return None
+    return table, [decimals.get(name) or _sample(table[name]) for name in file.names]
+
+
+def _sampled(table: pa.Table) -> tuple[pa.Table, list[list[str]]]:
+    return table, [_sample(cells) for cells in table.columns]
 
 
 def _sample(cells: pa.ChunkedArray) -> list[str]:
@@ -163,6 +183,8 @@ def _sample(cells: pa.ChunkedArray) -> list[str]:
 
 def _certain_numbers(cells: pa.ChunkedArray, sample: list[str]) -> pa.ChunkedArray:
     """A column of text as numbers if no other reading is possible, which saves memory and later work."""
+    if not is_text(cells):
+        return cells
     if NUMBERS.shown(sample) == {POINT}:
         numbers = try_cast(cells, pa.float64())
         return cells if numbers is None else numbers

@@ -154,10 +154,10 @@ class Schema:
 
     def _fill_numbers(self, values: np.ndarray, numbers: pd.DataFrame, which: np.ndarray) -> None:
         """Copy the columns that are numbers already as one block, at no cost for each column."""
-        block = numbers.to_numpy(np.float64, na_value=np.nan)
         slots, offsets = self._slots[:-1][which], self._offsets[which]
-        for rows in _row_slices(*block.shape):
-            values[rows, slots] = _narrow(block[rows] - offsets)
+        for rows in _row_slices(*numbers.shape):
+            block = numbers.iloc[rows].to_numpy(np.float64, na_value=np.nan)
+            values[rows, slots] = _narrow(block - offsets)
 
     def _clues_to_follow(self, frame: pd.DataFrame) -> Clues:
         """The frame's clues, unless the training data mixed conventions from column to column."""

@@ -5,23 +5,28 @@ from __future__ import annotations
 import statistics
 import timeit
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+from autoens.data.cells import sample_rows
 from autoens.data.frames import as_frame
 from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-MARGIN = 0.8
+MARGIN = 0.7
 """Timings vary from call to call, so the model aims for this share of the limit."""
 BLEND_SECONDS = 5e-5
+TIMED_ROWS = 5
+"""Few, and all different: more calls would only time a warm cache."""
 
 
 class LatencyLimit:
     def __init__(self, milliseconds: float, X: Any, schema: Schema, views: Views) -> None:
         self.milliseconds, self.views = milliseconds, views
-        self._row = as_frame(X).head(1)  # A data frame is the slowest form of a row to read.
-        reading = _seconds(lambda: views.transform(schema.encode(self._row)))
+        frame = as_frame(X)  # A data frame is the slowest form of a row to read.
+        self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
+        reading = self._seconds(lambda row: views.transform(schema.encode(row)))
         self.member_seconds = MARGIN * milliseconds / 1000 - reading - BLEND_SECONDS
         """What is left for all the members together."""
 
@@ -37,11 +42,10 @@ class LatencyLimit:
 
     def measure(self, ensemble: Ensemble) -> float:
         """Milliseconds for one row."""
-        return 1000 * _seconds(lambda: ensemble.predict(self._row))
+        return 1000 * self._seconds(ensemble.predict)
 
     def is_kept_by(self, milliseconds: float) -> bool:
         return milliseconds <= MARGIN * self.milliseconds
 
-
-def _seconds(call: Callable[[], object]) -> float:
-    return statistics.median(timeit.repeat(call, number=1, repeat=15))
+    def _seconds(self, call: Callable[[Any], object]) -> float:
+        return statistics.median(timeit.timeit(partial(call, row), number=1) for row in self._rows)

@@ -1,8 +1,9 @@
 """Time reading and typing a large CSV against pandas.read_csv: python read_speed.py [ROWS]"""
 
+import statistics
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -27,14 +28,17 @@ def write_sample(path: Path, rows: int) -> None:
 
 
 def read_and_type(path: Path) -> object:
+    return Schema.infer(read_table(path))
+
+
+def read_type_and_encode(path: Path) -> object:
     frame = read_table(path)
     return Schema.infer(frame).encode(frame)
 
 
 def report(name: str, read: Callable[[Path], object], path: Path) -> None:
-    wall, cpu = time.perf_counter(), time.process_time()
-    read(path)
-    print(f"{name:16} {time.perf_counter() - wall:5.1f} s wall {time.process_time() - cpu:5.1f} s CPU")
+    seconds = timeit.repeat(lambda: read(path), number=1, repeat=5)
+    print(f"{name:22} median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
 
 
 if __name__ == "__main__":
@@ -42,4 +46,5 @@ if __name__ == "__main__":
         sample = Path(folder) / "sample.csv"
         write_sample(sample, int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
         report("pandas.read_csv", pd.read_csv, sample)
-        report("autoens", read_and_type, sample)
+        report("read and type", read_and_type, sample)
+        report("read, type and encode", read_type_and_encode, sample)

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -131,3 +132,19 @@ def test_labels_in_a_file(saved):
 def test_unreadable_files(saved, content, name, message):
     with pytest.raises(InputError, match=message):
         read_table(saved(content, name), needs=["price"])
+
+
+@pytest.mark.parametrize(
+    "last_lines",
+    ["", ",,\n", "Total,7.5,3\n", "z,n/a,1\n", "z,1.5\n", "z,1.5,007\n", 'z,"1,234.5",1\n', "z,,\n"],
+)
+def test_a_large_file_is_read_as_a_small_one_is(monkeypatch, last_lines):
+    path = Path("table.csv")
+    lines = (f"name {row % 7},{row / 8 + 0.01:.2f},{row}\n" for row in range(300))
+    path.write_text("".join(["Sales\nname,size,count\n", *lines, last_lines]))
+    monkeypatch.setattr("autoens.data.delimited._BLOCK_BYTES", 1000)
+    as_small = read_table(path)
+    monkeypatch.setattr("autoens.data.files._LARGE_BYTES", 0)
+    as_large = read_table(path)
+    pd.testing.assert_frame_equal(as_large, as_small)
+    assert as_large.attrs == as_small.attrs
