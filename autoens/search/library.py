@@ -156,10 +156,10 @@ class Library:
         worst_first = sorted(self.candidates.values(), key=lambda candidate: -candidate.loss)
         return {candidate.learner.name: candidate for candidate in worst_first}
 
-    def shortlist(self, size: int, rows: Positions = EVERY_ROW) -> list[Pick]:
+    def shortlist(self, among: Iterable[Candidate], size: int, rows: Positions = EVERY_ROW) -> list[Pick]:
         """The likeliest members, judged on `rows` alone: the greedy blend's, then each learner's best."""
         picks, losses = [], []
-        for candidate in self.candidates.values():
+        for candidate in among:
             by_stage = self.mean_loss(candidate.margins[:, rows], rows)
             picks.append(Pick(candidate, len(candidate.fits), int(by_stage.argmin())))
             losses.append(by_stage.min())

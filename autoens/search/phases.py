@@ -97,7 +97,8 @@ class Phases:
             self._finish(attempts)
 
     def _run_recipe_trials(self, study: RecipeStudy) -> None:
-        likely = self.library.blend_picks() if self.clock.timed else []
+        listed = {pick.candidate for pick in study.shortlist} if self.clock.timed else set()
+        likely = [pick for pick in self.library.blend_picks() if pick.candidate in listed]
         most = min(MOST_RECIPE_TRIALS, 10 + self.clock.budget / 3)
         most = min(most, len(study.openings) + (self.members.max_trials or math.inf))
         started = time.monotonic()

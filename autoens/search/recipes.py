@@ -11,6 +11,7 @@ import optuna
 from autoens.data.folds import Fold
 from autoens.errors import SearchError
 from autoens.plugin import Blend, Combiner
+from autoens.search.contenders import contenders
 from autoens.search.designs import Design, Designs
 from autoens.search.ledger import Ledger
 from autoens.search.library import EVERY_ROW, Pick, Positions
@@ -36,7 +37,8 @@ class CrossFit(NamedTuple):
 class RecipeStudy:
     def __init__(self, ledger: Ledger, combiners: Sequence[Combiner], refits: Refits) -> None:
         self.ledger, self.library, self._refits = ledger, ledger.library, refits
-        self.shortlist = self.library.shortlist(SHORTLIST)
+        self._contenders = contenders(self.library, ledger.problem.blend_folds)
+        self.shortlist = self.library.shortlist(self._contenders, SHORTLIST)
         for pick in self.shortlist:
             pick.candidate.spoken_for = True
         self.designs = Designs(self.shortlist, combiners, refits)
@@ -85,7 +87,9 @@ class RecipeStudy:
 
     def estimate(self, design: Design) -> float:
         """The score when shortlist, stages, weights and threshold are all chosen without the scored rows."""
-        crossed = self._cross_fit(design, lambda rows: self.library.shortlist(SHORTLIST, rows))
+        crossed = self._cross_fit(
+            design, lambda rows: self.library.shortlist(self._contenders, SHORTLIST, rows)
+        )
         return self.library.score(crossed.tilted, self._rows)
 
     def _judge(self, design: Design, trial: Trial) -> Verdict:

@@ -60,15 +60,15 @@ def main() -> None:
     with TemporaryDirectory() as folder, chdir(folder):
         finished: list[dict[str, Any]] = []
         for kill in range(given.kills):
-            # Each session has a few seconds of budget left, so some kills fall in the recipe and the saving.
+            # Each session has a few seconds for trials, beyond the tenth that a resume keeps for its recipe.
             used = max((trial["elapsed"] for trial in finished), default=0)
             after = moments.uniform(0, given.longest)
-            orphans = crash(given.rows, used + given.longest, after)
+            orphans = crash(given.rows, (used + given.longest) / 0.9, after)
             assert journalled()[: len(finished)] == finished, "a finished trial was lost"
             assert not orphans, "a worker outlived the search"
             finished = journalled()
             print(f"kill {kill + 1:2} after {after:4.1f} s: {len(finished)} trials so far", flush=True)
-        check(search(given.rows, used + 2 * given.longest), finished)
+        check(search(given.rows, (used + 2 * given.longest) / 0.9), finished)
 
 
 def check(model: AutoEnsClassifier, finished: list[dict[str, Any]]) -> None:

@@ -1,7 +1,11 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
+from autoens.plugin import Learner
 from autoens.search import recipes
+from autoens.search.contenders import FIRST_TRIALS
 from autoens.search.verdicts import Verdict, choose
 
 LEARNERS = {"learners": ["lightgbm", "linear", "decision_tree"], "max_trials": 12}
@@ -64,6 +68,30 @@ def test_the_ensemble_beats_the_baseline_and_keeps_up_with_its_best_member(searc
     summary = searched.summary_
     assert summary.score < 0.3 * summary.baseline_score
     assert summary.score < 1.03 * summary.trial(summary.best_single).score
+
+
+@dataclass
+class Guess:
+    """Knows the table's formula, apart from an error of its own."""
+
+    step: int
+    error: float
+
+    def predict(self, X):
+        own_error = self.error * np.sin(1000 * (self.step + 1) * X[:, 3:4])
+        return 2 * X[:, :1] - X[:, 1:2] + np.sign(X[:, 2:3]) + own_error
+
+
+@pytest.mark.parametrize(("early_error", "later_ones_join"), [(0.05, False), (1.0, True)])
+def test_later_trials_join_only_if_they_are_more_than_lucky(search, early_error, later_ones_join):
+    def fit(params, train, context):
+        return Guess(params["step"], early_error if params["step"] < FIRST_TRIALS else 0.05)
+
+    steps = [{"step": step} for step in range(40)]
+    guess = Learner("guess", fit, openings=lambda info: steps, view="native")
+    model = search(learners=[guess], max_trials=len(steps), combiners=["greedy"])
+    guesses = [member.params["step"] for member in model.recipe_.members if member.learner == "guess"]
+    assert (max(guesses) >= FIRST_TRIALS) == later_ones_join
 
 
 def verdict(block_errors, cost=1.0):

@@ -1,0 +1,38 @@
+"""Which trials a recipe may draw on.
+
+On a small, noisy table, the best of many trials is mostly the luckiest. So the later ones join only if
+choosing among all trials beats choosing among the first, on rows that took no part in the choice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from autoens.data.folds import Fold
+from autoens.plugin import greedy_weights
+from autoens.search.library import Candidate, Library
+
+FIRST_TRIALS = 12
+FEW_ROWS = 2_000
+
+
+def contenders(library: Library, folds: Sequence[Fold]) -> list[Candidate]:
+    everyone = sorted(library.candidates.values(), key=lambda candidate: candidate.trial.number)
+    names = [candidate.learner.name for candidate in everyone]
+    first = [one for at, one in enumerate(everyone) if at < FIRST_TRIALS or names[at] not in names[:at]]
+    if len(library.y) >= FEW_ROWS or len(first) == len(everyone):
+        return everyone
+    gains = _held_out_losses(library, first, folds) - _held_out_losses(library, everyone, folds)
+    return everyone if gains.mean() > gains.std() / np.sqrt(len(gains)) else first
+
+
+def _held_out_losses(library: Library, candidates: Sequence[Candidate], folds: Sequence[Fold]) -> np.ndarray:
+    """For each row, under a greedy blend that was chosen without it."""
+    margins, losses = np.stack([one.margins[one.best_stage] for one in candidates]), []
+    weights = np.ones(len(library.y)) if library.weights is None else library.weights
+    for train, valid in folds:
+        shares = greedy_weights(margins[:, train], weights[train], library.loss)
+        losses.append(library.loss.per_row(shares @ margins[:, valid]) * weights[valid])
+    return np.concatenate(losses)
