@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import optuna
 from autoens.data.folds import Fold
 from autoens.errors import SearchError
 from autoens.plugin import Blend, Combiner
-from autoens.search.contenders import contenders
+from autoens.search.contenders import FEW_ROWS, contenders
 from autoens.search.designs import Design, Designs
 from autoens.search.ledger import Ledger
 from autoens.search.library import EVERY_ROW, Pick, Positions
@@ -47,6 +47,9 @@ class RecipeStudy:
         most = FITTING_ROWS if ledger.problem.outputs <= 10 else FITTING_ROWS_FOR_MANY_CLASSES
         folds = ledger.problem.blend_folds
         self._folds = [Fold(train[:: 1 + len(train) // most], valid) for train, valid in folds]
+        self._fold_shortlists = [
+            self.library.shortlist(self._contenders, SHORTLIST, fold.train) for fold in self._folds
+        ]
         self._rows = np.concatenate([fold.valid for fold in folds])
         by_target = np.argsort(self.library.y[self._rows], kind="stable")
         self._blocks = [by_target[block::BLOCKS] for block in range(min(BLOCKS, len(by_target)))]
@@ -87,15 +90,16 @@ class RecipeStudy:
 
     def estimate(self, design: Design) -> float:
         """The score when shortlist, stages, weights and threshold are all chosen without the scored rows."""
-        crossed = self._cross_fit(
-            design, lambda rows: self.library.shortlist(self._contenders, SHORTLIST, rows)
-        )
+        crossed = self._cross_fit(design, self._fold_shortlists)
         return self.library.score(crossed.tilted, self._rows)
 
     def _judge(self, design: Design, trial: Trial) -> Verdict:
         library, rows = self.library, self._rows
         trial.params = self.designs.describe(design)
-        outputs, tilted, used = self._cross_fit(design, lambda rows: self.shortlist)
+        # With few rows, the shortlist's order gives the scored rows away, and a mean of its top would win.
+        few_rows = len(library.y) < FEW_ROWS
+        shortlists = self._fold_shortlists if few_rows else [self.shortlist] * len(self._folds)
+        outputs, tilted, used = self._cross_fit(design, shortlists)
         trial.score, loss = library.score(tilted, rows), library.loss(outputs, *library.at(rows))
         if not np.isfinite([trial.score, loss]).all():
             raise ValueError("the blend gave NaN or infinite values")
@@ -110,10 +114,10 @@ class RecipeStudy:
             np.dot([self._refits.batch_cost(pick) for pick in design.picks(self.shortlist)], used),
         )
 
-    def _cross_fit(self, design: Design, shortlist_on: Callable[[np.ndarray], Sequence[Pick]]) -> CrossFit:
+    def _cross_fit(self, design: Design, shortlists: Sequence[Sequence[Pick]]) -> CrossFit:
         outputs, tilted, used = [], [], np.zeros(len(design.choices), bool)
-        for train, valid in self._folds:
-            picks = design.picks(shortlist_on(train))
+        for (train, valid), shortlist in zip(self._folds, shortlists, strict=True):
+            picks = design.picks(shortlist)
             blend, tilt = self.fit(design, np.stack([pick.oof_at(train) for pick in picks]), train)
             outputs.append(blend.predict(np.stack([pick.oof_at(valid) for pick in picks])))
             tilted.append(outputs[-1] * tilt)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from autoens.search.contenders import FEW_ROWS
 from autoens.search.latency import LatencyLimit
 from autoens.search.library import Candidate, Pick
 from autoens.search.members import MemberSearch
@@ -14,8 +15,6 @@ from autoens.search.tuner import Plan
 from autoens.store import Fit
 
 NEARLY_ALL_ROWS = 0.92
-FEW_ROWS = 2_000
-"""Below this one fit is erratic, so the fold models stay beside the refit."""
 
 
 @dataclass
@@ -27,7 +26,7 @@ class Refits:
     def __post_init__(self) -> None:
         problem = self.search.ledger.problem
         self._share = max(len(fold.train) for fold in problem.folds) / len(problem.y)
-        self._few_rows = len(problem.y) < FEW_ROWS
+        self._few_rows = len(problem.y) < FEW_ROWS  # One fit is then erratic, so the fold models stay too.
         self._in_time_order = problem.layout.times is not None
 
     @property
