@@ -42,9 +42,11 @@ class Judge:
             {"score": scores, "gap": gaps, "low": gaps - margins, "high": gaps + margins}, list(rivals)
         )
 
+    def score(self, scorer: Scorer, predicted: np.ndarray) -> float:
+        return scorer.score(self._tilted(scorer, predicted)[self._judged], *self._truth(self._judged))
+
     def baseline(self, scorer: Scorer) -> float:
-        predicted = self._tilted(scorer, scorer.baseline(*self._truth(slice(None))))
-        return scorer.score(predicted[self._judged], *self._truth(self._judged))
+        return self.score(scorer, scorer.baseline(*self._truth(slice(None))))
 
     def blend(self, scorer: Scorer, members: Sequence[np.ndarray]) -> np.ndarray:
         """The greedy blend of the members."""

@@ -195,7 +195,7 @@ def _summary(
         fingerprint=problem.fingerprint,
         metric=scorer.metric.name,
         direction=scorer.metric.direction,
-        score=float(Judge(problem).standings(scorer, {"ensemble": predicted})["score"].iloc[0]),
+        score=Judge(problem).score(scorer, predicted),
         baseline_score=library.score(scorer.baseline(library.y, library.weights)),
         best_single=min(members, key=lambda member: scorer.error_of(member.score)).trial,
         recipe=replace(recipe, members=sorted(members, key=lambda member: -member.weight)),

@@ -14,11 +14,10 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-MARGIN = 0.7
-"""Timings vary from call to call, so the model aims for this share of the limit."""
+AIM, ACCEPTED = 0.65, 0.9
+"""Shares of the limit: for estimates, which are made on a warm cache, and for the measured model."""
 BLEND_SECONDS = 5e-5
-TIMED_ROWS = 5
-"""Few, and all different: more calls would only time a warm cache."""
+TIMED_ROWS = 9
 
 
 class LatencyLimit:
@@ -26,8 +25,8 @@ class LatencyLimit:
         self.milliseconds, self.views = milliseconds, views
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
-        reading = self._seconds(lambda row: views.transform(schema.encode(row)))
-        self.member_seconds = MARGIN * milliseconds / 1000 - reading - BLEND_SECONDS
+        reading = min(self._seconds(lambda row: views.transform(schema.encode(row))))
+        self.member_seconds = AIM * milliseconds / 1000 - reading - BLEND_SECONDS
         """What is left for all the members together."""
 
     def ration(self, wanted: Sequence[int], seconds_each: Sequence[float]) -> list[int]:
@@ -42,10 +41,10 @@ class LatencyLimit:
 
     def measure(self, ensemble: Ensemble) -> float:
         """Milliseconds for one row."""
-        return 1000 * self._seconds(ensemble.predict)
+        return 1000 * statistics.median(self._seconds(ensemble.predict))
 
     def is_kept_by(self, milliseconds: float) -> bool:
-        return milliseconds <= MARGIN * self.milliseconds
+        return milliseconds <= ACCEPTED * self.milliseconds
 
-    def _seconds(self, call: Callable[[Any], object]) -> float:
-        return statistics.median(timeit.timeit(partial(call, row), number=1) for row in self._rows)
+    def _seconds(self, call: Callable[[Any], object]) -> list[float]:
+        return [timeit.timeit(partial(call, row), number=1) for row in self._rows]

@@ -47,8 +47,11 @@ class RecipeStudy:
         most = FITTING_ROWS if ledger.problem.outputs <= 10 else FITTING_ROWS_FOR_MANY_CLASSES
         folds = ledger.problem.blend_folds
         self._folds = [Fold(train[:: 1 + len(train) // most], valid) for train, valid in folds]
+        # Under a tight latency limit, another member in the same place might not be allowed.
+        redrawn = not (refits.latency and refits.single)
         self._fold_shortlists = [
-            self.library.shortlist(self._contenders, SHORTLIST, fold.train) for fold in self._folds
+            self.library.shortlist(self._contenders, SHORTLIST, train) if redrawn else self.shortlist
+            for train, _ in self._folds
         ]
         self._rows = np.concatenate([fold.valid for fold in folds])
         by_target = np.argsort(self.library.y[self._rows], kind="stable")

@@ -39,6 +39,7 @@ def test_a_limit_leaves_out_a_slow_member_however_good(search):
     assert "drowsy" in learners_of(search(learners=[DROWSY, LINEAR], max_trials=2))
     limited = search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=1000 * NAP_SECONDS)
     assert learners_of(limited) == {"linear"}
+    assert limited.score_ == pytest.approx(limited.recipe_.members[0].score, rel=0.02)
 
 
 def test_a_tight_limit_refits_each_member_as_one_model(search):
