@@ -47,7 +47,7 @@ class Progress:
         )
         leaders = ", ".join(f"{name} {text.number(score)}" for name, score in self.leaders)
         best = f"best {metric} {text.number(self.best_score)}"
-        head = f"{PHASES[self.phase]}: {time}, {self.trials} trials, {best}"
+        head = f"{PHASES[self.phase]}: {time}, {self.trials} trial{'s' * (self.trials != 1)}, {best}"
         return [head, f"Leading: {leaders or '-'}"]
 
 

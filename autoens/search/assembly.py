@@ -69,8 +69,7 @@ class Assembly:
     def _member(self, pick: Pick) -> Member:
         candidate, fits, models, shares = pick.candidate, self._refits.fits_of(pick), [], []
         for fit in fits:
-            # In time order, the last fold trained on all that the others did, and more.
-            stored = self._ledger.store.models(fit)[-1 if self._refits.single else 0 :]
+            stored = self._ledger.store.models(fit)[-self._refits.models_kept(candidate, fit) :]
             count = candidate.refit_stages(pick.stage) if fit.refit else candidate.stages[pick.stage]
             for content in stored:
                 model: Any = candidate.learner.restore(archive.unpack(content))

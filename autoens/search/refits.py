@@ -15,6 +15,8 @@ from autoens.search.tuner import Plan
 from autoens.store import Fit
 
 NEARLY_ALL_ROWS = 0.92
+STAND_IN_BYTES = 10_000_000
+"""Fold models stand in for a refit that came too late. Saving more than this would overrun the budget."""
 
 
 @dataclass
@@ -50,6 +52,13 @@ class Refits:
         folded, made = pick.candidate.fits[: pick.replicas], pick.candidate.refits
         refits = [made[fit.replica] for fit in folded if fit.replica in made]
         return (refits or folded) if self._replaces_folds(pick.candidate) else folded + refits
+
+    def models_kept(self, candidate: Candidate, fit: Fit) -> int:
+        """How many of a fit's models predict, counted from the last: in time order it saw most rows."""
+        if self.single:
+            return 1
+        stands_in = self.search.clock.timed and self.helps(candidate) and self._replaces_folds(candidate)
+        return max(1, STAND_IN_BYTES // max(fit.size, 1)) if stands_in else len(fit.lengths)
 
     def row_seconds(self, pick: Pick) -> float:
         """To predict one row alone. Most of that is the same at any number of stages."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autoens.plugin import Learner
-from autoens.search import recipes
+from autoens.search import recipes, refits
 from autoens.search.contenders import FIRST_TRIALS
 from autoens.search.verdicts import Verdict, choose
 
@@ -92,6 +92,16 @@ def test_later_trials_join_only_if_they_are_more_than_lucky(search, early_error,
     model = search(learners=[guess], max_trials=len(steps), combiners=["greedy"])
     guesses = [member.params["step"] for member in model.recipe_.members if member.learner == "guess"]
     assert (max(guesses) >= FIRST_TRIALS) == later_ones_join
+
+
+@pytest.mark.parametrize(("room", "models"), [(10_000_000, 3), (1, 1)])
+def test_fold_models_stand_in_for_a_missed_refit_as_far_as_there_is_room(search, monkeypatch, room, models):
+    monkeypatch.setattr(refits, "STAND_IN_BYTES", room)
+    monkeypatch.setattr(refits.Refits, "propose", lambda *arguments: None)
+    model = search(learners=["extra_trees(trees=4)"], max_trials=1, time_budget=600)
+    (planned,), (member,) = model.recipe_.members, model.ensemble_.members
+    assert not planned.refit
+    assert len(member.models) == planned.replicas * models
 
 
 def verdict(block_errors, cost=1.0):
