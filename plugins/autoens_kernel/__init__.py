@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
 from autoens_kernel.cells import cell_sizes
-from autoens_kernel.model import KernelModel, Settings, fit, metric_rows
+from autoens_kernel.model import KernelModel, Settings, fit, kept_rows, metric_rows
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -40,9 +40,10 @@ def cost(params: Params, info: TableInfo) -> float:
     def solve(rows: int) -> float:
         return 1.4e-11 * rows**3 + rows**2 * (9e-9 + 8e-11 * info.columns)
 
-    cells, rows = cell_sizes(info.rows, settings.cell_rows)
-    learning = 6 * solve(metric_rows(info.rows, settings))
-    return learning + cells * solve(rows) + 4e-9 * info.rows * rows
+    kept = kept_rows(info.rows, info.columns)
+    cells, rows = cell_sizes(kept, settings.cell_rows)
+    learning = 6 * solve(metric_rows(kept, settings))
+    return learning + cells * solve(rows) + 4e-9 * kept * rows
 
 
 @hookimpl

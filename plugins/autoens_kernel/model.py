@@ -14,6 +14,8 @@ from autoens_kernel.solving import Shape, blocks, distances, lower_gram, similar
 
 RIDGES = (1e-3, 0.01, 0.04, 0.15, 0.6, 3.0)
 LINK_ROWS = 3_000
+MOST_VALUES, ROWS_ALWAYS_KEPT = 5_000_000, 25_000
+"""A model holds each of its rows several times over, so a larger table is sampled."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,18 @@ class KernelModel:
         return cls(**state | {"cells": Cells(**state["cells"]), "target": TargetScale(**state["target"])})
 
 
+def kept_rows(rows: int, columns: int) -> int:
+    return min(rows, max(ROWS_ALWAYS_KEPT, MOST_VALUES // max(1, columns)))
+
+
 def metric_rows(rows: int, settings: Settings) -> int:
     return min(rows, 400 + settings.cell_rows // 3)
 
 
 def fit(params: Params, train: Rows, context: Context) -> KernelModel:
     settings, random = read_settings(Settings, params), np.random.default_rng(context.seed)
+    if (kept := kept_rows(*train.X.shape)) < len(train):
+        train = train.sample(kept / len(train), context.seed)
     target = TargetScale.fit(train, log=settings.log_target)
     targets = target.forward(train.targets())
     held = train.parts(4, context.seed) == 0

@@ -17,6 +17,15 @@ def test_learns_a_ring_and_a_wave(name, fit, error, ring, wave):
     assert error(fit(name, wave[0], valid=wave[1]), wave[1]) < 0.3
 
 
+def test_the_kernel_holds_only_a_sample_of_a_large_table(fit, error, wave, monkeypatch):
+    whole = fit("kernel", wave[0])
+    monkeypatch.setattr("autoens_kernel.model.MOST_VALUES", 0)
+    monkeypatch.setattr("autoens_kernel.model.ROWS_ALWAYS_KEPT", len(wave[0]) // 2)
+    sampled = fit("kernel", wave[0])
+    assert sampled.points.shape[1] == whole.points.shape[1] // 2
+    assert error(sampled, wave[1]) < 0.4
+
+
 def halves(rows):
     return rows.take(np.arange(0, len(rows), 2)), rows.take(np.arange(1, len(rows), 2))
 
