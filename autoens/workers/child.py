@@ -147,8 +147,11 @@ def connect_to_parent() -> tuple[Callable[[], Any], Callable[[object], None]]:
     start_thread(_listen, from_parent, messages)
 
     def send(message: object) -> None:
-        pickle.dump(message, to_parent, protocol=pickle.HIGHEST_PROTOCOL)
-        to_parent.flush()
+        try:
+            pickle.dump(message, to_parent, protocol=pickle.HIGHEST_PROTOCOL)
+            to_parent.flush()
+        except BrokenPipeError:  # The parent has been killed, and a traceback would only mislead.
+            _kill_group(os.getpid())
 
     return lambda: pickle.loads(messages.get()), send
 
