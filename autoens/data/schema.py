@@ -36,6 +36,8 @@ from autoens.errors import InputError, suggestion
 FORMAT = 1
 LARGEST = 1e30
 _CELLS_AT_A_TIME = 250_000
+_FRAME_ROWS_AT_A_TIME = 5_000
+"""Each slice of a frame can cost a step for each column, so a wide one must not be cut thin."""
 
 
 class Schema:
@@ -155,7 +157,7 @@ class Schema:
     def _fill_numbers(self, values: np.ndarray, numbers: pd.DataFrame, which: np.ndarray) -> None:
         """Copy the columns that are numbers already as one block, at no cost for each column."""
         slots, offsets = self._slots[:-1][which], self._offsets[which]
-        for rows in _row_slices(*numbers.shape):
+        for rows in _row_slices(*numbers.shape, fewest=_FRAME_ROWS_AT_A_TIME):
             block = numbers.iloc[rows].to_numpy(np.float64, na_value=np.nan)
             values[rows, slots] = _narrow(block - offsets)
 
@@ -197,7 +199,7 @@ def _narrow(values: np.ndarray) -> np.ndarray:
     return np.minimum(np.maximum(values, -LARGEST), LARGEST).astype(np.float32)
 
 
-def _row_slices(rows: int, width: int) -> list[slice]:
+def _row_slices(rows: int, width: int, *, fewest: int = 1) -> list[slice]:
     """Slices small enough for their temporary copies to stay in the processor's cache."""
-    step = max(1, _CELLS_AT_A_TIME // width)
+    step = max(fewest, _CELLS_AT_A_TIME // width)
     return [slice(start, start + step) for start in range(0, rows, step)]
