@@ -43,7 +43,7 @@ class Refits:
         return self._in_time_order or (self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1)
 
     def models_per_replica(self, candidate: Candidate) -> int:
-        if self.single or (self.helps(candidate) and self._replaces_folds(candidate)):
+        if self.single or self._only_refits(candidate):
             return 1
         return self.search.folds + self.helps(candidate)
 
@@ -57,7 +57,7 @@ class Refits:
         """How many of a fit's models predict, counted from the last: in time order it saw most rows."""
         if self.single:
             return 1
-        stands_in = self.search.clock.timed and self.helps(candidate) and self._replaces_folds(candidate)
+        stands_in = self.search.clock.timed and self._only_refits(candidate)
         return max(1, STAND_IN_BYTES // max(fit.size, 1)) if stands_in else len(fit.lengths)
 
     def row_seconds(self, pick: Pick) -> float:
@@ -83,6 +83,9 @@ class Refits:
                     candidate.spoken_for = True
                     return self._attempt(candidate, replica, ends_by)
         return None
+
+    def _only_refits(self, candidate: Candidate) -> bool:
+        return self.helps(candidate) and self._replaces_folds(candidate)
 
     def _replaces_folds(self, candidate: Candidate) -> bool:
         return self.single or candidate.learner.refit or not self._few_rows

@@ -54,18 +54,8 @@ def houses():
 
 
 @pytest.fixture(scope="session")
-def quick():
-    """Settings for a small search that a seed fixes."""
-    return {
-        "time_budget": None,
-        "max_trials": 2,
-        "learners": ["linear", "decision_tree"],
-        "combiners": ["mean"],
-        "cv": 3,
-        "n_jobs": 0,
-        "random_state": 0,
-        "tracking": False,
-    }
+def quick(quick_settings):
+    return quick_settings | {"combiners": ["mean"]}
 
 
 @pytest.fixture(scope="session")
