@@ -26,7 +26,7 @@ from autoens.requirements import requirements_of
 from autoens.summary import Summary
 
 FORMAT = 1
-LIBRARIES = ("autoens", "numpy", "pandas", "scikit-learn", "lightgbm", "treelite")
+LIBRARIES = ("autoens", "numpy", "pandas", "scikit-learn", "lightgbm")
 
 
 def save(

@@ -21,6 +21,7 @@ from autoens.plugin.records import (
 from autoens.plugin.rows import CLASSIFICATION, TASKS, Rows, TableInfo, Task
 from autoens.plugin.settings import read_settings
 from autoens.plugin.sklearn import from_sklearn
+from autoens.plugin.splits import Splits
 
 __all__ = [
     "CLASSIFICATION",
@@ -37,6 +38,7 @@ __all__ = [
     "Model",
     "Params",
     "Rows",
+    "Splits",
     "StagedModel",
     "State",
     "Stopper",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -27,10 +28,11 @@ class Assembly:
         oof = np.stack([pick.oof_at() for pick in offered])
         self._blend, self._tilt = study.fit(design, oof)
         self.predicted = self._blend.predict(oof)
-        self._weights = {
+        self.weights = {
             pick: float(weight) for pick, weight in zip(offered, self._blend.weights, strict=True) if weight
         }
-        self.picks = list(self._weights)
+        self.picks = sorted(self.weights, key=lambda pick: -self.weights[pick])
+        """The members with weight, the heaviest first."""
 
     def ensemble(self, views: Views) -> Ensemble:
         problem = self._ledger.problem
@@ -45,26 +47,28 @@ class Assembly:
         )
 
     def recipe(self) -> Recipe:
-        members = [
-            RecipeMember(
-                trial=pick.candidate.trial.number,
-                learner=pick.candidate.learner.name,
-                params=pick.candidate.trial.params,
-                weight=weight,
-                bag_count=pick.bag_count,
-                boost_rounds=pick.boost_rounds,
-                score=self._ledger.library.score(pick.oof_at()),
-                refit=any(fit.refit for fit in self._refits.fits_of(pick)),
-                replicas=pick.replicas,
-                stages=pick.stages if pick.candidate.learner.stages else None,
-            )
-            for pick, weight in sorted(self._weights.items(), key=lambda item: -item[1])
-        ]
+        members = [self._described(pick) for pick in self.picks]
         return Recipe(members, self.design.combiner.name, dict(self.design.params))
+
+    def _described(self, pick: Pick) -> RecipeMember:
+        refits = sum(fit.refit for fit in self._refits.fits_of(pick))
+        pick_with_spares = replace(pick, replicas=max(pick.replicas, refits))
+        return RecipeMember(
+            trial=pick.candidate.trial.number,
+            learner=pick.candidate.learner.name,
+            params=pick.candidate.trial.params,
+            weight=self.weights[pick],
+            bag_count=pick_with_spares.bag_count,
+            boost_rounds=pick.boost_rounds,
+            score=self._ledger.library.score(pick.oof_at()),
+            refit=bool(refits),
+            replicas=pick_with_spares.replicas,
+            stages=pick.stages if pick.candidate.learner.stages else None,
+        )
 
     @cached_property
     def _members(self) -> list[Member]:
-        return [self._member(pick) for pick in self.picks]
+        return [self._member(pick) for pick in self.weights]
 
     def _member(self, pick: Pick) -> Member:
         candidate, fits, models, shares = pick.candidate, self._refits.fits_of(pick), [], []

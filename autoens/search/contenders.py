@@ -19,7 +19,7 @@ FEW_ROWS = 2_000
 
 
 def contenders(library: Library, folds: Sequence[Fold]) -> list[Candidate]:
-    everyone = sorted(library.candidates.values(), key=lambda candidate: candidate.trial.number)
+    everyone = sorted(library.quick(library.candidates.values()), key=lambda one: one.trial.number)
     names = [candidate.learner.name for candidate in everyone]
     first = [one for at, one in enumerate(everyone) if at < FIRST_TRIALS or names[at] not in names[:at]]
     if len(library.y) >= FEW_ROWS or len(first) == len(everyone):

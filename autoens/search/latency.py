@@ -14,7 +14,7 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-AIM, ACCEPTED = 0.65, 0.9
+AIM, ACCEPTED = 0.6, 0.75
 """Shares of the limit: for estimates, which are made on a warm cache, and for the measured model."""
 BLEND_SECONDS = 5e-5
 TIMED_ROWS = 9

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -98,6 +98,8 @@ class Library:
         """A running greedy blend, which tells the scheduler what helps."""
         self.blend_margins = np.empty(0)
         self.blend_loss = np.inf
+        self.row_limit = np.inf
+        """Seconds that all the members together have to predict one row."""
 
     def at(self, rows: Positions) -> tuple[np.ndarray, np.ndarray | None]:
         return self.y[rows], None if self.weights is None else self.weights[rows]
@@ -128,9 +130,17 @@ class Library:
         candidate.best_stage, candidate.loss = int(losses.argmin()), float(losses.min())
         return candidate
 
+    def slowness(self, candidate: Candidate) -> float:
+        """How many times too long one of its models takes for a row, or 1 if it is quick enough."""
+        return max(1.0, candidate.fits[0].row_seconds / self.row_limit)
+
+    def quick(self, among: Collection[Candidate]) -> list[Candidate]:
+        """Those within the limit on latency, or all if there are none."""
+        return [candidate for candidate in among if self.slowness(candidate) == 1] or list(among)
+
     def reblend(self, newcomers: Iterable[Candidate]) -> float:
         """Offer candidates to the running blend, and return the share of its loss that they remove."""
-        offered = list(dict.fromkeys([*self.blend, *newcomers, *self.best_by_learner().values()]))
+        offered = self.quick(dict.fromkeys([*self.blend, *newcomers, *self.best_by_learner().values()]))
         margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])
         weights = greedy_weights(margins, self.weights, self.loss)
         self.blend = {candidate: weight for candidate, weight in zip(offered, weights, strict=True) if weight}

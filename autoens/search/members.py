@@ -98,6 +98,8 @@ class MemberSearch:
         room = self._pacing.room(ends_by)
         allowance = min(self._pacing.allowance, room)
         tuners = [self.tuners[learner.name] for learner in self.learners]
+        if room < self._pacing.allowance:  # The last seconds would all go to whatever is quick and useless.
+            tuners = [tuner for tuner in tuners if not tuner.spent or self._weight_of(tuner)]
         for tuner in sorted(tuners, key=lambda tuner: self._lead(tuner, allowance)):
             if tuner.likely_seconds(allowance) > room or not (proposal := tuner.propose()):
                 continue
@@ -127,9 +129,11 @@ class MemberSearch:
         """From 0 to 1: how much the blend relies on a learner, and how much of its recent gains it made."""
         if not tuner.spent:
             return 0.5
-        weight = sum(weight for one, weight in self.library.blend.items() if one.learner is tuner.learner)
         gains = sum(other.recent_gain for other in self.tuners.values())
-        return min(weight, 0.7) + (0.3 * tuner.recent_gain / gains if gains else 0)
+        return min(self._weight_of(tuner), 0.7) + (0.3 * tuner.recent_gain / gains if gains else 0)
+
+    def _weight_of(self, tuner: Tuner) -> float:
+        return sum(weight for one, weight in self.library.blend.items() if one.learner is tuner.learner)
 
     def _grow(self, ends_by: float) -> Attempt | None:
         if not (step := self._growth.take(ends_by, new_trials=self._trials_left > 0)):
@@ -144,8 +148,9 @@ class MemberSearch:
 
     def _tell(self, tuner: Tuner, trial: Trial) -> None:
         candidate, scorer = self.library.candidates.get(trial.number), self.library.scorer
-        if candidate and trial.score is not None and scorer.metric.reads == "values":
-            tuner.tell(trial, scorer.error_of(trial.score))
-        else:
-            # Metrics of labels and ranks are too bumpy to tune on.
-            tuner.tell(trial, candidate.loss if candidate else None)
+        if not candidate:
+            return tuner.tell(trial, None)
+        value = candidate.loss  # Metrics of labels and ranks are too bumpy to tune on.
+        if trial.score is not None and scorer.metric.reads == "values":
+            value = scorer.error_of(trial.score)
+        return tuner.tell(trial, value + abs(value) * math.log(self.library.slowness(candidate)))

@@ -33,6 +33,8 @@ class Phases:
 
     def __post_init__(self) -> None:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library
+        if self.latency:
+            self.library.row_limit = max(self.latency.member_seconds, 1e-9)
         self.refits = Refits(self.members, self.latency)
         self.timetable = Timetable(self.members, self.refits)
 
@@ -55,7 +57,7 @@ class Phases:
         self._finish(self.runner.stop("not needed", lambda attempt: attempt.trial.number not in chosen))
         self._keep_busy(lambda: self._next_refit(assembly.picks))
         score = study.estimate(assembly.design)
-        self._finish_refits(assembly.picks)
+        self._finish_refits(assembly)
         if self.latency and (quicker := self._within(self.latency, study, assembly)) is not assembly:
             return study, quicker, study.estimate(quicker.design)
         return study, assembly, score
@@ -113,9 +115,10 @@ class Phases:
             study.step()
             self.tick("recipes")
 
-    def _finish_refits(self, picks: Sequence[Pick]) -> None:
+    def _finish_refits(self, assembly: Assembly) -> None:
         while not self.clock.interrupted:
-            self._keep_busy(lambda: self._next_refit(picks))
+            self._keep_busy(lambda: self._next_refit(assembly.picks))
+            self._keep_busy(lambda: self.refits.propose_spare(assembly.weights, self.timetable.wrap_up_at))
             if not self.runner.attempts:
                 break
             self._finish(self.runner.advance(POLL_SECONDS))

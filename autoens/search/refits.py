@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from autoens.search.contenders import FEW_ROWS
@@ -17,6 +17,8 @@ from autoens.store import Fit
 NEARLY_ALL_ROWS = 0.92
 STAND_IN_BYTES = 10_000_000
 """Fold models stand in for a refit that came too late. Saving more than this would overrun the budget."""
+MOST_REFITS, SPARE_BATCH_SECONDS = 8, 1e-4
+"""Spare time buys more refits of a member, while it predicts a row in its weight's share of this time."""
 
 
 @dataclass
@@ -50,7 +52,9 @@ class Refits:
     def fits_of(self, pick: Pick) -> list[Fit]:
         """The fits that a member predicts with, in equal shares."""
         folded, made = pick.candidate.fits[: pick.replicas], pick.candidate.refits
-        refits = [made[fit.replica] for fit in folded if fit.replica in made]
+        refits = [
+            made[replica] for replica in sorted(made) if replica < pick.replicas or self._has_spares(pick)
+        ]
         return (refits or folded) if self._replaces_folds(pick.candidate) else folded + refits
 
     def models_kept(self, candidate: Candidate, fit: Fit) -> int:
@@ -74,14 +78,40 @@ class Refits:
 
     def propose(self, picks: Iterable[Pick], ends_by: float) -> Attempt | None:
         """The next refit for these members, in their order, that there is time for."""
-        for pick in picks:
-            candidate = pick.candidate
-            for replica in range(pick.replicas if self.helps(candidate) else 0):
-                done = replica in candidate.refits or (candidate, replica) in self._ordered
-                if not done and time.monotonic() + self._seconds_for(candidate) <= ends_by:
-                    self._ordered.add((candidate, replica))
-                    candidate.spoken_for = True
-                    return self._attempt(candidate, replica, ends_by)
+        wanted = ((pick.candidate, replica) for pick in picks for replica in range(pick.replicas))
+        return self._first_in_time(wanted, ends_by)
+
+    def propose_spare(self, shares: Mapping[Pick, float], ends_by: float) -> Attempt | None:
+        """A refit with another seed. It needs no folds, since a mean of more seeds is never the worse bet."""
+        wanted = [
+            (share / replica, pick.candidate, replica)
+            for pick, share in shares.items()
+            if self._has_spares(pick)
+            for replica in range(pick.replicas, self._most_refits(pick.candidate.fits[0], share))
+        ]
+        wanted.sort(key=lambda spare: -spare[0])
+        return self._first_in_time(((candidate, replica) for _, candidate, replica in wanted), ends_by)
+
+    def _has_spares(self, pick: Pick) -> bool:
+        learner = pick.candidate.learner
+        uncut = pick.replicas == len(pick.candidate.fits) and "bag_count" not in learner.fixed
+        return uncut and learner.randomised and self.search.clock.timed and not self.latency
+
+    def _most_refits(self, fit: Fit, share: float) -> int:
+        quick = share * SPARE_BATCH_SECONDS / max(fit.batch_seconds, 1e-9)
+        return int(min(MOST_REFITS, quick, STAND_IN_BYTES / max(fit.size, 1)))
+
+    def _first_in_time(self, wanted: Iterable[tuple[Candidate, int]], ends_by: float) -> Attempt | None:
+        for candidate, replica in wanted:
+            done = replica in candidate.refits or (candidate, replica) in self._ordered
+            if (
+                self.helps(candidate)
+                and not done
+                and time.monotonic() + self._seconds_for(candidate) <= ends_by
+            ):
+                self._ordered.add((candidate, replica))
+                candidate.spoken_for = True
+                return self._attempt(candidate, replica, ends_by)
         return None
 
     def _only_refits(self, candidate: Candidate) -> bool:

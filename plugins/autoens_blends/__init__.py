@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from autoens.plugin import (
+    CLASSIFICATION,
     Combiner,
     LinearBlend,
     Loss,
@@ -17,7 +18,7 @@ from autoens.plugin import (
     log_probabilities,
     logit_weights,
 )
-from autoens_blends import regularised
+from autoens_blends import calibrated, regularised
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -80,5 +81,14 @@ def autoens_combiners() -> list[Combiner]:
             opening=regularised.DEFAULTS,
             priority=1,
             load=LinearBlend.load,
+        ),
+        Combiner(
+            "calibrated",
+            calibrated.fit,
+            calibrated.space,
+            opening=calibrated.DEFAULTS,
+            priority=1.1,
+            tasks=CLASSIFICATION,
+            load=calibrated.CalibratedBlend.load,
         ),
     ]

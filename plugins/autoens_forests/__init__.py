@@ -1,4 +1,4 @@
-"""`random_forest` and `extra_trees`: grown by scikit-learn, then stored and run by treelite."""
+"""`random_forest` and `extra_trees`: grown by scikit-learn, then stored and run as arrays."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from autoens.plugin import Context, Learner, Params, Rows, State, TableInfo, hookimpl, read_settings
+from autoens.plugin import Context, Learner, Params, Rows, TableInfo, hookimpl, read_settings
+from autoens_forests.model import Forest
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -30,34 +31,7 @@ class Settings:
     criterion: Literal["gini", "entropy"] = "gini"
 
 
-@dataclass(frozen=True)
-class ForestModel:
-    forest: Any
-    classes: np.ndarray
-    """The output column of each value in a leaf."""
-    outputs: int
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        import treelite
-
-        predicted = np.zeros((len(X), self.outputs))
-        predicted[:, self.classes] = treelite.gtil.predict(
-            self.forest, X.astype(np.float64), nthread=1
-        ).reshape(len(X), -1)
-        return predicted
-
-    def save(self) -> State:
-        return {"forest": self.forest.serialize_bytes(), "classes": self.classes, "outputs": self.outputs}
-
-    @classmethod
-    def load(cls, state: State) -> ForestModel:
-        import treelite
-
-        return cls(**state | {"forest": treelite.Model.deserialize_bytes(state["forest"])})
-
-
-def fit(family: str, params: Params, train: Rows, context: Context) -> ForestModel:
-    import treelite
+def fit(family: str, params: Params, train: Rows, context: Context) -> Forest:
     from sklearn import ensemble
 
     settings = read_settings(Settings, params)
@@ -78,7 +52,7 @@ def fit(family: str, params: Params, train: Rows, context: Context) -> ForestMod
         forest.set_params(n_estimators=trees).fit(train.X, y, train.weights)
         if context.seconds_left <= 0:
             break
-    return ForestModel(treelite.sklearn.import_model(forest), classes, train.info.outputs)
+    return Forest.from_sklearn([tree.tree_ for tree in forest], classes, train.info.outputs)
 
 
 def space(family: str, trial: Trial, info: TableInfo) -> Params:
@@ -104,13 +78,8 @@ def openings(info: TableInfo) -> list[Params]:
 def cost(per_split: float, params: Params, info: TableInfo) -> float:
     settings = read_settings(Settings, params)
     share = settings.max_features
-    features = (
-        share * info.columns
-        if isinstance(share, float)
-        else math.sqrt(info.columns)
-        if isinstance(share, str)
-        else share
-    )
+    count = math.sqrt(info.columns) if isinstance(share, str) else share
+    features = share * info.columns if isinstance(share, float) else count
     growing = per_split * info.rows * math.log2(info.rows + 1) * (features + 2)
     return settings.trees * (1e-3 + growing + 4e-8 * info.rows * info.outputs)
 
@@ -124,13 +93,13 @@ def autoens_learners() -> list[Learner]:
             partial(space, family),
             openings,
             view="native",
-            requires=("sklearn.ensemble", "treelite"),
+            requires=("sklearn.ensemble",),
             cost=partial(cost, per_split),
             efforts=[{"trees": trees} for trees in (32, 64, 128, 256)],
             priority=lambda info, priority=priority: priority,  # type: ignore[misc]
             randomised=True,
             refit=True,
-            load=ForestModel.load,
+            load=Forest.load,
         )
         for name, family, per_split, priority in (
             ("extra_trees", "ExtraTrees", 1.6e-8, 0.4),

@@ -22,6 +22,7 @@ def options(info: TableInfo) -> dict[str, list[Any]]:
         "encodings": ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2],
         "arithmetic": [False, True] if numbers > 1 else [],
         "neighbours": [False, True] if numbers > 1 and info.rows >= 2_000 else [],
+        "linear_leaves": [False, True] if 1 < numbers <= 200 else [],
         "log_target": [False, True] if info.skewed else [],
     }
     return {name: choices for name, choices in offered.items() if choices}
@@ -63,6 +64,7 @@ def openings(info: TableInfo) -> list[Params]:
         arithmetic=True, neighbours=True, log_target=True, feature_fraction=min(0.3, base["feature_fraction"])
     )
     random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)
+    sloped = variant(linear_leaves=True, extra_trees=True, log_target=True, num_leaves=max(16, leaves // 2))
     linear = variant(linear_start=True, num_leaves=max(6, leaves // 2))
     several_categories = len(info.categorical) > max(1, info.columns / 3)
     if several_categories and max(info.levels) > 100:
@@ -71,6 +73,8 @@ def openings(info: TableInfo) -> list[Params]:
         return [linear, random, generated, *([crossed] if several_categories else []), encoded]
     if several_categories:
         return [encoded, crossed, linear, generated]
+    if info.task == "regression":
+        return [generated, sloped, linear, random, encoded]
     return [generated, linear, random, encoded]
 
 
@@ -85,6 +89,7 @@ def cost(params: Params, info: TableInfo) -> float:
     leaves = min(settings["num_leaves"], info.rows / settings["min_data_in_leaf"] / 2 + 1)
     scan = leaves * used * (1.2e-6 if settings["extra_trees"] else 2.2e-6) * min(1, info.rows / 1500)
     tree = 8e-5 + 8e-6 * leaves + scan + info.rows * (2e-8 + 1.1e-9 * used * math.log2(leaves + 1))
+    tree *= 2 if settings["linear_leaves"] else 1
     rounds = (
         settings.get("boost_rounds")
         or 20 + (25 if info.task == "regression" else 12) / settings["learning_rate"]

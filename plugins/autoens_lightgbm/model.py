@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,10 +23,12 @@ DEFAULTS: dict[str, Any] = {
     "extra_trees": False,
     "min_data_per_group": 20,
     "max_cat_to_onehot": 8,
+    "linear_lambda": 10.0,
     **OPTIONS,
 }
 MOST_ROUNDS = 10_000
 ROUNDS_PER_CHECK = 5
+BLOCKS_FROM_ROWS, BLOCK_TREES = 2_500, 25
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,24 @@ class LightGBMModel:
 
     def predict_stages(self, X: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
         features, scores = self.preparation.features(X), self.preparation.start(X)
-        predictions = []
+        booster, block = self._booster_and_block(*features.shape)
+        grown, predictions = booster.current_iteration(), []
         for done, count in zip([0, *counts], counts, strict=False):
-            if count > done and done < self.booster.current_iteration():
-                added = self.booster.predict(features, done, count - done, raw_score=True, num_threads=1)
+            for first in range(done, min(count, grown), block):
+                added = booster.predict(
+                    features, first, min(block, count - first), raw_score=True, num_threads=1
+                )
                 scores = scores + added.reshape(len(X), -1)
             predictions.append(self._outputs(scores))
         return predictions
+
+    def _booster_and_block(self, rows: int, columns: int) -> tuple[Any, int]:
+        """Many rows go through a few rounds at a time, which stay in the processor's cache."""
+        if rows < BLOCKS_FROM_ROWS:
+            return self.booster, self.stages
+        # A booster holds the range of rounds that it was last asked for, so each thread needs its own.
+        trees = max(BLOCK_TREES, columns // 2)  # Each call also reads every cell.
+        return _booster_of(self.text), math.ceil(trees / self.booster.num_model_per_iteration())
 
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
         if self.preparation.task == "regression":
@@ -64,10 +78,14 @@ class LightGBMModel:
 
     @classmethod
     def load(cls, state: State) -> LightGBMModel:
-        import lightgbm
+        text = state["text"]
+        return cls(_booster_of(text), text, state["stages"], Preparation.load(state["preparation"]))
 
-        booster = lightgbm.Booster(model_str=state["text"].decode())
-        return cls(booster, state["text"], state["stages"], Preparation.load(state["preparation"]))
+
+def _booster_of(text: bytes) -> Any:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=text.decode())
 
 
 def fit(params: Params, train: Rows, context: Context) -> LightGBMModel:

@@ -15,6 +15,7 @@ CANDIDATE_COLUMNS = 6
 SCREENING_ROWS = 2_500
 COUNTS = np.array([3, 10, 30])
 PARTS = 10
+JITTER = 1e-6
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def _residuals(points: np.ndarray, signals: np.ndarray) -> np.ndarray:
 def _tree(points: np.ndarray) -> Any:
     from scipy.spatial import KDTree
 
-    return KDTree(points, balanced_tree=False)
+    # Equal points cannot be parted, and every query would then visit them all.
+    return KDTree(points + np.random.default_rng(0).normal(0, JITTER, points.shape), balanced_tree=False)
 
 
 def _around(tree: Any, signals: np.ndarray, points: np.ndarray, counts: np.ndarray) -> np.ndarray:

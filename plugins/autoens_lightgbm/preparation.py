@@ -9,6 +9,7 @@ import numpy as np
 
 from autoens.plugin import DenseEncoder, LinearMap, Params, Rows, State, TargetScale, Task
 from autoens_lightgbm.arithmetic import Arithmetic
+from autoens_lightgbm.bounds import Bounds
 from autoens_lightgbm.encodings import Encodings
 from autoens_lightgbm.neighbours import Neighbours
 
@@ -18,6 +19,7 @@ OPTIONS = {
     "arithmetic": False,
     "neighbours": False,
     "log_target": False,
+    "linear_leaves": False,
 }
 GENERATORS: dict[str, Any] = {"encodings": Encodings, "arithmetic": Arithmetic, "neighbours": Neighbours}
 BINNING = {
@@ -42,6 +44,8 @@ class Preparation:
     generators: dict[str, Any]
     dense: DenseEncoder | None = None
     linear: LinearMap | None = None
+    bounds: Bounds | None = None
+    """Only for linear leaves."""
 
     @classmethod
     def fit(cls, options: Params, train: Rows, valid: Rows | None) -> tuple[Preparation, Any, Any]:
@@ -63,12 +67,17 @@ class Preparation:
                 dense.transform(train.X), train.y, train.weights, train.info.outputs, penalty=10, steps=30
             )
             self = replace(self, dense=dense, linear=linear)
-        binned = self._dataset(train, np.hstack(blocks, dtype=np.float32) if blocks[1:] else train.X)
+        features = np.hstack(blocks, dtype=np.float32) if blocks[1:] else train.X
+        if options["linear_leaves"]:
+            bounds = Bounds.fit(features, train.info.categorical)
+            self, features = replace(self, bounds=bounds), bounds.transform(features)
+        binned = self._dataset(train, features)
         return self, binned, valid and self._dataset(valid, self.features(valid.X), binned)
 
     def features(self, X: np.ndarray) -> np.ndarray:
         generated = [generator.transform(X) for generator in self.generators.values()]
-        return np.hstack([X, *generated], dtype=np.float32) if generated else X
+        features = np.hstack([X, *generated], dtype=np.float32) if generated else X
+        return self.bounds.transform(features) if self.bounds else features
 
     def start(self, X: np.ndarray) -> Any:
         """The scores that boosting adds to."""
@@ -100,6 +109,7 @@ class Preparation:
         bins = [own_bins] * rows.info.columns + [GENERATED_BINS] * (features.shape[1] - rows.info.columns)
         # Splits on sets of many categories overfit, so where there are encodings, those speak for them.
         most_levels = NATIVE_LEVELS if "encodings" in self.generators else np.inf
+        params = {**BINNING, "max_bin_by_feature": bins, "linear_tree": bool(self.bounds)}
         return lightgbm.Dataset(
             features,
             rows.y,
@@ -107,7 +117,7 @@ class Preparation:
             weight=rows.weights,
             init_score=self.start(rows.X).squeeze() if self.linear and len(rows) > 1 else None,
             categorical_feature=[at for at in rows.info.categorical if rows.info.levels[at] <= most_levels],
-            params=reference.params if reference else {**BINNING, "max_bin_by_feature": bins},
+            params=reference.params if reference else params,
         ).construct()
 
     def _columns_by_gain(self, train: Rows) -> np.ndarray:
@@ -132,6 +142,7 @@ class Preparation:
             "task": self.task,
             "target": self.target.save(),
             "generators": {name: generator.save() for name, generator in self.generators.items()},
+            "bounds": self.bounds and self.bounds.save(),
             "start": self.linear
             and self.dense
             and {"dense": self.dense.save(), "linear": self.linear.save()},
@@ -140,7 +151,8 @@ class Preparation:
     @classmethod
     def load(cls, state: State) -> Preparation:
         generators = {name: GENERATORS[name](**fields) for name, fields in state["generators"].items()}
-        self = cls(state["task"], TargetScale(**state["target"]), generators)
+        bounds = Bounds(**state["bounds"]) if state.get("bounds") else None
+        self = cls(state["task"], TargetScale(**state["target"]), generators, bounds=bounds)
         start = state["start"]
         return (
             replace(self, dense=DenseEncoder(**start["dense"]), linear=LinearMap(**start["linear"]))

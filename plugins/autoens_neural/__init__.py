@@ -24,7 +24,8 @@ def space(trial: Trial, info: TableInfo) -> Params:
         "decay": trial.suggest_float("decay", 0.03, 2, log=True),
     }
     if info.columns <= EMBED_UP_TO_COLUMNS:
-        params["bins"] = trial.suggest_categorical("bins", [0, 6, 16])
+        params["bins"] = trial.suggest_categorical("bins", [0, 16, 32, 96])
+        params["frequency"] = trial.suggest_categorical("frequency", [0.0, 1.0, 3.0])
     if info.skewed:
         params["log_target"] = trial.suggest_categorical("log_target", [False, True])
     return params
@@ -36,19 +37,22 @@ def openings(info: TableInfo) -> list[Params]:
         "width": 128,
         "depth": 2 if small else 3,
         "learning_rate": 0.04,
-        "dropout": 0.2 if small else 0.05,
+        "dropout": 0.05 if not small else 0.2 if info.task == "regression" else 0.3,
         "decay": 0.1 if info.task == "regression" else 0.5,
     }
     base |= {"log_target": True} if info.skewed else {}
     if info.columns > EMBED_UP_TO_COLUMNS:
         return [base | {"depth": 2, "dropout": 0.2}]
-    order = (16, 0) if info.task == "regression" else (6, 0) if small else (0, 16)
-    return [base | {"bins": bins} for bins in order]
+    plain = base | {"bins": 0, "frequency": 0.0}
+    fine, wavy = plain | {"bins": 96}, plain | {"bins": 32, "frequency": 3.0}
+    if info.task == "regression":
+        return [fine | {"depth": 1}, fine, plain] if small else [plain | {"bins": 16}, plain, wavy]
+    return [fine | {"width": 64}, fine | {"decay": 1.5}, plain] if small else [plain, wavy]
 
 
 def cost(params: Params, info: TableInfo) -> float:
     settings = read_settings(Settings, params)
-    inputs, width = embedded_width(info.columns, settings.bins), settings.width
+    inputs, width = embedded_width(info.columns, settings.bins, settings.frequency), settings.width
     multiplications = 2 * inputs * width + 3 * (settings.depth - 1) * width**2 + 3 * width * info.outputs
     per_row = 8e-11 * multiplications + 6e-9 * width * settings.depth
     per_step = 1.5e-4 + 5e-9 * inputs * width + 7e-10 * (settings.depth - 1) * width**3

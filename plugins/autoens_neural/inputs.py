@@ -1,56 +1,75 @@
-"""What the net sees: each column, and optionally a piecewise-linear encoding of it."""
+"""What the net sees: each column, and optionally ramps and waves along it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from autoens.plugin import State
 
-MOST_RAMPS = 320
+MOST_RAMPS, MOST_WAVES, WAVES_PER_COLUMN = 800, 200, 12
+WAVES_FROM_VALUES = 9
 SAMPLE_ROWS = 4_000
 
 
-def embedded_width(columns: int, bins: int) -> int:
-    return columns + min(MOST_RAMPS, min(columns, 20) * bins)
+def embedded_width(columns: int, bins: int, frequency: float) -> int:
+    """A guess, since a column with few values has few ramps."""
+    varied = min(columns, 12)
+    return columns + min(MOST_RAMPS, varied * bins) + (varied * WAVES_PER_COLUMN if frequency else 0)
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """A ramp rises from -1 to 1 across one quantile bin of one column, so the net can bend sharply there."""
+    """A ramp rises from -1 to 1 across one quantile bin of one column, so the net can bend sharply there.
+
+    A wave is a sine of one column, at a random frequency. Waves suit a boundary that winds.
+    """
 
     columns: np.ndarray
     middles: np.ndarray
     slopes: np.ndarray
     means: np.ndarray
     scales: np.ndarray
+    waves: int = 0
+    """How many of the last `columns` give waves. The others give ramps."""
 
     @classmethod
-    def fit(cls, X: np.ndarray, bins: int, seed: int) -> Inputs:
+    def fit(cls, X: np.ndarray, bins: int, frequency: float, seed: int) -> Inputs:
         random = np.random.default_rng(seed)
         sample = X[random.permutation(len(X))[:SAMPLE_ROWS]]
         ordered = np.sort(sample, axis=0)
-        varied = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2) if bins else np.arange(0)
-        bins = min(bins, MOST_RAMPS // max(1, len(varied)))
-        edges = ordered[np.linspace(0, len(sample) - 1, bins + 1).astype(int)][:, varied]
-        at_bin, at_column = np.nonzero(np.diff(edges, axis=0) > 1e-6)
-        low, high = edges[at_bin, at_column], edges[at_bin + 1, at_column]
-        width = X.shape[1] + len(low)
-        raw = cls(
-            varied[at_column],
-            (low + high) / 2,
-            2 / (high - low),
-            np.zeros(width, np.float32),
-            np.ones(width, np.float32),
-        )
-        # A column's ramps move together, so each counts for less than a column does.
-        scales = np.where(np.arange(width) < X.shape[1], 1, 1 / np.sqrt(max(bins, 1))).astype(np.float32)
-        return cls(raw.columns, raw.middles, raw.slopes, raw.transform(sample).mean(axis=0), scales)
+        values = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
+        ramps = _ramps(ordered, np.flatnonzero(values > 3), bins)
+        waves = _waves(np.flatnonzero(values >= WAVES_FROM_VALUES), frequency, random)
+        columns, *numbers = map(np.concatenate, zip(ramps, waves, strict=True))
+        middles, slopes, scales = (part.astype(np.float32) for part in numbers)
+        scales = np.concatenate([np.ones(X.shape[1], np.float32), scales])
+        uncentred = cls(columns, middles, slopes, np.zeros_like(scales), scales, len(waves[0]))
+        return replace(uncentred, means=uncentred.transform(sample).mean(axis=0) / scales)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        ramps = ((X[:, self.columns] - self.middles) * self.slopes).clip(-1, 1)
-        return (np.hstack([X, ramps]) - self.means) * self.scales
+        along, ramps = (X[:, self.columns] - self.middles) * self.slopes, len(self.columns) - self.waves
+        inputs = np.concatenate([X, along[:, :ramps].clip(-1, 1), np.sin(along[:, ramps:])], axis=1)
+        return (inputs - self.means) * self.scales
 
     def save(self) -> State:
         return dict(vars(self))
+
+
+def _ramps(ordered: np.ndarray, varied: np.ndarray, bins: int) -> tuple[np.ndarray, ...]:
+    """Columns, middles, slopes and scales. A column's ramps move together, so each counts for less."""
+    bins = min(bins, MOST_RAMPS // max(1, len(varied)))
+    edges = ordered[np.linspace(0, len(ordered) - 1, bins + 1).astype(int)][:, varied]
+    at_bin, at_column = np.nonzero(np.diff(edges, axis=0) > 1e-6)
+    low, high = edges[at_bin, at_column], edges[at_bin + 1, at_column]
+    return varied[at_column], (low + high) / 2, 2 / (high - low), np.full(len(low), max(bins, 1) ** -0.5)
+
+
+def _waves(varied: np.ndarray, frequency: float, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """The same four parts as for ramps."""
+    each = min(WAVES_PER_COLUMN, MOST_WAVES // max(1, len(varied))) if frequency else 0
+    columns = np.repeat(varied, each)
+    slopes = frequency * random.normal(size=len(columns))
+    phases = random.uniform(-np.pi, np.pi, len(columns))
+    return columns, phases / slopes, slopes, np.full(len(columns), np.sqrt(2 / max(each, 1)))

@@ -26,6 +26,8 @@ from autoens_neural.network import Dropout, Network
 from autoens_neural.optimiser import Optimiser
 
 CHUNK_ROWS = 1_024
+KEPT_INPUT_CELLS = 20_000_000
+"""Up to this size, the inputs are worked out once and not for each batch."""
 WARM_UP = 0.05
 """The share of the schedule over which the learning rate rises."""
 
@@ -38,6 +40,8 @@ class Settings:
     dropout: float = 0.1
     decay: float = 0.1
     bins: int = 0
+    frequency: float = 0.0
+    """Of the waves. 0 for none."""
     epochs: int = 32
     log_target: bool = False
 
@@ -93,7 +97,7 @@ def batch_size(rows: int) -> int:
 
 def fit(params: Params, train: Rows, context: Context) -> NetModel:
     settings, random = read_settings(Settings, params), np.random.default_rng(context.seed)
-    inputs = Inputs.fit(train.X, settings.bins, context.seed)
+    inputs = Inputs.fit(train.X, settings.bins, settings.frequency, context.seed)
     target = TargetScale.fit(train, log=settings.log_target)
     sizes = [len(inputs.means), *[settings.width] * settings.depth, train.info.outputs]
     model = NetModel(inputs, target, sizes, [], [])
@@ -105,6 +109,7 @@ def fit(params: Params, train: Rows, context: Context) -> NetModel:
     averaged = Network(sizes, network.flat.copy())
     optimiser, dropout = Optimiser(network, settings.decay), Dropout(settings.dropout, settings.width, random)
 
+    whole = inputs.transform(train.X) if len(train) * sizes[0] <= KEPT_INPUT_CELLS else None
     epochs = max(settings.epochs, context.stages or 0)
     batches = math.ceil(len(train) / batch_size(len(train)))
     stopper, kept = context.stopper(patience=math.inf, most=epochs), stage_grid(epochs)
@@ -117,7 +122,8 @@ def fit(params: Params, train: Rows, context: Context) -> NetModel:
             if progress >= 1:
                 break
             slope = partial(_slope_of_loss, train, targets, rows)
-            network.backpropagate(inputs.transform(train.X[rows]), slope, dropout, into=optimiser.gradient)
+            batch = inputs.transform(train.X[rows]) if whole is None else whole[rows]
+            network.backpropagate(batch, slope, dropout, into=optimiser.gradient)
             optimiser.step(settings.learning_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP)))
             averaged.flat += min(1, 10 / (step + 5)) * (network.flat - averaged.flat)
         loss = (

@@ -7,20 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from autoens.plugin import State
+from autoens.plugin import Splits, State
 
 LEAF = -1
 
 
 @dataclass(frozen=True)
-class Tree:
-    """Each array has an entry for every node, and node 0 is the root."""
+class Tree(Splits):
+    """Node 0 is the root."""
 
-    columns: np.ndarray
-    """The column that the node tests, or a negative number at a leaf."""
-    thresholds: np.ndarray
-    children: np.ndarray
-    """Nodes x 2: where rows go that are at most the threshold, and above it."""
     values: np.ndarray
     """Nodes x outputs."""
 
@@ -31,14 +26,7 @@ class Tree:
         return cls(grown.feature.astype(np.int32), grown.threshold.copy(), children, values)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        reached = np.zeros(len(X), np.intp)
-        moving = np.arange(len(X) if self.columns[0] >= 0 else 0)
-        while len(moving):
-            nodes = reached[moving]
-            above = X[moving, self.columns[nodes]] > self.thresholds[nodes]
-            reached[moving] = nodes = self.children[nodes, above.view(np.uint8)]
-            moving = moving[self.columns[nodes] >= 0]
-        return self.values[reached]
+        return self.values[self.leaves(X, np.zeros(1, np.intp))[0]]
 
     def splits_by_depth(self) -> list[np.ndarray]:
         """The nodes that split, a level at a time from the root down."""

@@ -99,7 +99,7 @@ def test_two_sheets_with_the_target_are_listed(run_command):
 
 def test_formulas_and_html_stay_text_in_a_workbook_and_in_the_report(run_command):
     formula, markup = "=1+1", "<img src=x onerror=alert(1)>"
-    table = pd.DataFrame({markup: SALES["area"], "y": np.where(SALES["price"] > 3e5, formula, markup)})
+    table = pd.DataFrame({markup: SALES["area"], "y": np.where(SALES["area"] > 1200, formula, markup)})
     table.to_csv("train.csv", index=False)
     run_command("fit train.csv --target y")
     run_command("predict model.autoens train.csv --keep y --output out.xlsx")

@@ -1,12 +1,18 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn import ensemble
 
-from autoens.plugin import Loss
+from autoens.plugin import Loss, softmax
 from autoens.registry import installed
+from autoens_forests.model import Forest
 from autoens_kernel.cells import Cells, cell_sizes
 from autoens_lightgbm.encodings import Encodings
+from autoens_lightgbm.model import BLOCKS_FROM_ROWS
 from autoens_lightgbm.neighbours import Neighbours
 from autoens_neural.network import Dropout, Network
 
@@ -35,6 +41,47 @@ def test_a_linear_start_extrapolates(fit, rows_of):
     train, far = rows_of(X, X.sum(axis=1)), np.full((1, 8), 1.5, np.float32)
     plain, started = (fit("lightgbm", train, {"linear_start": on}).predict(far) for on in (False, True))
     assert abs(started - 12) < abs(plain - 12) / 2
+
+
+def test_linear_leaves_follow_a_slope_but_not_past_the_training_range(fit, error, rows_of):
+    X = np.random.default_rng(0).uniform(-1000, 1000, (800, 2))
+    train, test = halves(rows_of(X, np.abs(X[:, 0]) + X[:, 1]))
+    few = {"num_leaves": 4, "feature_fraction": 1.0, "learning_rate": 0.3}
+    plain, sloped = (fit("lightgbm", train, few | {"linear_leaves": on}, stages=30) for on in (False, True))
+    assert error(sloped, test) < error(plain, test) / 2
+    assert np.array_equal(sloped.predict(np.full((1, 2), 1e30)), sloped.predict(train.X.max(axis=0)[None]))
+
+
+def test_boosters_give_the_same_answer_for_any_batch_on_any_thread(fit, wave):
+    model = fit("lightgbm", wave[0], stages=90).prefix(80)
+    few = wave[1].X[:50]
+    batches = [few, np.tile(few, (BLOCKS_FROM_ROWS // len(few), 1))] * 6
+    expected = model.predict(few)
+    with ThreadPoolExecutor(4) as threads:
+        for predicted in threads.map(model.predict, batches):
+            assert np.allclose(predicted.reshape(-1, *expected.shape), expected, rtol=0, atol=1e-9)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.integers(0, 999), st.sampled_from([0.0, 0.3]), st.sampled_from(["RandomForest", "ExtraTrees"]))
+def test_a_stored_forest_predicts_as_scikit_learn_does(seed, missing_in_training, family):
+    random = np.random.default_rng(seed)
+    X, new = random.integers(5, size=(2, 80, 4)).astype(np.float32)
+    X[random.random(X.shape) < missing_in_training] = np.nan
+    new[random.random(X.shape) < 0.3] = np.nan
+    y = random.choice([0, 2, 3], len(X))
+    grown = getattr(ensemble, f"{family}Classifier")(5, min_samples_leaf=2, random_state=seed).fit(X, y)
+    predicted = Forest.from_sklearn([tree.tree_ for tree in grown], grown.classes_, 4).predict(new)
+    assert predicted[:, grown.classes_] == pytest.approx(grown.predict_proba(new), abs=1e-6)
+    assert not predicted[:, 1].any()
+
+
+@pytest.mark.parametrize("embedding", [{"bins": 32}, {"frequency": 6.0}])
+def test_ramps_and_waves_let_a_net_follow_a_quick_ripple(fit, error, rows_of, embedding):
+    X = np.random.default_rng(0).uniform(-1, 1, (1_000, 2))
+    train, test = halves(rows_of(X, np.sin(12 * X[:, 0])))
+    plain, embedded = (error(fit("mlp", train, {"epochs": 8} | extra), test) for extra in ({}, embedding))
+    assert embedded < plain / 2
 
 
 def test_arithmetic_finds_a_ratio(fit, error, rows_of):
@@ -95,7 +142,7 @@ def test_a_learned_metric_sees_past_noise_columns(fit, error, rows_of):
     assert learned < plain / 2
 
 
-@pytest.mark.parametrize("name", ["greedy", "logit"])
+@pytest.mark.parametrize("name", ["greedy", "logit", "calibrated"])
 def test_a_blend_sharpens_timid_members_and_drops_a_useless_one(name):
     random = np.random.default_rng(0)
     logits = random.normal(0, 2, 4_000)
@@ -108,3 +155,15 @@ def test_a_blend_sharpens_timid_members_and_drops_a_useless_one(name):
     blend = installed().get("combiner", name).fit({}, oof, y, None, loss)
     assert blend.weights[1] < 0.06 * blend.weights[0]
     assert loss(blend.predict(oof), y) < 1.01 * loss(member(logits), y) < loss(oof[0], y)
+
+
+def test_calibration_undoes_a_bias_towards_one_class():
+    random, loss = np.random.default_rng(0), Loss("log")
+    logits = random.normal(0, 2, (4_000, 3))
+    y = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    oof = softmax(logits + np.array([1.5, 0, 0]))[None]
+    plain, calibrated = (
+        loss(installed().get("combiner", name).fit({}, oof, y, None, loss).predict(oof), y)
+        for name in ("logit", "calibrated")
+    )
+    assert calibrated < 1.01 * loss(softmax(logits), y) < 0.9 * plain

@@ -42,6 +42,15 @@ def test_a_limit_leaves_out_a_slow_member_however_good(search):
     assert limited.score_ == pytest.approx(limited.recipe_.members[0].score, rel=0.02)
 
 
+def test_the_search_grows_only_members_that_are_quick_enough(search):
+    model = search(learners=[DROWSY, LINEAR], max_trials=4, max_latency_ms=1000 * NAP_SECONDS)
+    assert "drowsy" in set(model.leaderboard_["learner"])
+    recipes = model.leaderboard_.query("learner == 'recipe'")["params"]
+    offered = {model.summary_.trial(number).learner for recipe in recipes for number in recipe["members"]}
+    assert not any("drowsy" in name for name in offered)
+    assert not any(point.learner == "drowsy" and point.count > 1 for point in model.summary_.curves)
+
+
 def test_a_tight_limit_refits_each_member_as_one_model(search):
     model = search(learners=[DROWSY], max_trials=1, max_latency_ms=2000 * NAP_SECONDS)
     assert [len(member.models) for member in model.ensemble_.members] == [1]

@@ -97,11 +97,19 @@ def test_later_trials_join_only_if_they_are_more_than_lucky(search, early_error,
 @pytest.mark.parametrize(("room", "models"), [(10_000_000, 3), (1, 1)])
 def test_fold_models_stand_in_for_a_missed_refit_as_far_as_there_is_room(search, monkeypatch, room, models):
     monkeypatch.setattr(refits, "STAND_IN_BYTES", room)
-    monkeypatch.setattr(refits.Refits, "propose", lambda *arguments: None)
+    monkeypatch.setattr(refits.Refits, "_first_in_time", lambda *arguments: None)
     model = search(learners=["extra_trees(trees=4)"], max_trials=1, time_budget=600)
     (planned,), (member,) = model.recipe_.members, model.ensemble_.members
     assert not planned.refit
     assert len(member.models) == planned.replicas * models
+
+
+def test_spare_time_buys_more_refits_and_the_recipe_counts_them(search, monkeypatch):
+    monkeypatch.setattr(refits, "SPARE_BATCH_SECONDS", 1.0)
+    model = search(learners=["extra_trees(trees=4)"], max_trials=1, time_budget=600)
+    (planned,), (member,) = model.recipe_.members, model.ensemble_.members
+    assert planned.replicas == planned.bag_count == len(member.models) == refits.MOST_REFITS
+    assert len({forest.splits.thresholds.tobytes() for forest in member.models}) == refits.MOST_REFITS
 
 
 def verdict(block_errors, cost=1.0):
