@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
 import threadpoolctl
 
 _guard = threading.Lock()
 _limit = ExitStack()
 _holders = 0
+
+
+@lru_cache(maxsize=1)
+def _controller(imported_modules: int) -> threadpoolctl.ThreadpoolController:
+    """Finding the loaded libraries takes longer than a small batch does, and only an import adds one."""
+    return threadpoolctl.ThreadpoolController()
 
 
 @contextmanager
@@ -20,7 +28,7 @@ def one_blas_thread() -> Iterator[None]:
     with _guard:
         _holders += 1
         if _holders == 1:
-            _limit.enter_context(threadpoolctl.threadpool_limits(1, user_api="blas"))
+            _limit.enter_context(_controller(len(sys.modules)).limit(limits=1, user_api="blas"))
     try:
         yield
     finally:

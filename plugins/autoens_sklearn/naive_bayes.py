@@ -45,11 +45,11 @@ class NaiveBayes:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         seen, numbers = self.priors > 0, rescale(X[:, self.is_number], self.scale)
-        surprises = [
-            (np.square(numbers - mean) / variance + np.log(variance)).sum(axis=1)
-            for mean, variance in zip(self.means, self.variances, strict=True)
-        ]
-        scores = np.log(self.priors[seen]) - np.column_stack(surprises) / 2
+        # With the square multiplied out, all the classes take two matrix products.
+        pulls = self.means / self.variances
+        surprises = np.square(numbers, dtype=np.float64) @ (1 / self.variances).T - 2 * (numbers @ pulls.T)
+        surprises += (self.means * pulls + np.log(self.variances)).sum(axis=1)
+        scores = np.log(self.priors[seen]) - surprises / 2
         for codes, table in zip(X[:, ~self.is_number].astype(int).T, self.log_frequencies, strict=True):
             scores += table[_slots(codes, len(table) - 1)]
         probabilities = np.zeros((len(X), len(seen)))

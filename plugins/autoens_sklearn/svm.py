@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 MOST_ROWS = 20_000
+GRAM_UP_TO_ROWS = 4_000
+"""Up to here the kernel is worked out once, by BLAS, and shared by every class's machine."""
 CALIBRATION_FOLDS = 3
 # libsvm cannot be interrupted, so a badly conditioned fit needs a limit of its own.
 ITERATIONS_PER_ROW = 30
@@ -110,6 +112,7 @@ def fit(params: Params, train: Rows, context: Context) -> SupportVectors:
 
 def _fit_machines(settings: Settings, train: Rows) -> Machines:
     from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics import pairwise_kernels
     from sklearn.svm import SVC, SVR
 
     regression = train.info.task == "regression"
@@ -118,6 +121,9 @@ def _fit_machines(settings: Settings, train: Rows) -> Machines:
     name, degree = ("poly", 1) if settings.kernel == "linear" else (settings.kernel, settings.degree)
     shape = {"gamma": gamma, "degree": degree, "coef0": 1.0}
     shared = shape | {"kernel": name, "C": settings.C, "max_iter": 10_000 + ITERATIONS_PER_ROW * len(train)}
+    kernel, X = shape | {"metric": name}, train.X
+    if len(train) <= GRAM_UP_TO_ROWS:
+        shared["kernel"], X = "precomputed", pairwise_kernels(X.astype(float), filter_params=True, **kernel)
     targets = train.targets()[:, 1:] if train.info.outputs == 2 else train.targets()
     coefficients, intercepts = np.zeros(targets.shape), np.zeros(targets.shape[1])
     for output, target in enumerate(targets.T):
@@ -126,11 +132,11 @@ def _fit_machines(settings: Settings, train: Rows) -> Machines:
             continue
         machine = SVR(epsilon=settings.epsilon, **shared) if regression else SVC(**shared)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            machine.fit(train.X, target, train.weights)
+            machine.fit(X, target, train.weights)
         coefficients[machine.support_, output] = machine.dual_coef_[0]
         intercepts[output] = machine.intercept_[0]
     support = coefficients.any(axis=1)
-    return Machines(shape | {"metric": name}, train.X[support], coefficients[support], intercepts)
+    return Machines(kernel, train.X[support], coefficients[support], intercepts)
 
 
 def space(trial: Trial, info: TableInfo) -> Params:
@@ -148,7 +154,8 @@ def space(trial: Trial, info: TableInfo) -> Params:
 
 def cost(params: Params, info: TableInfo) -> float:
     fits = 1 if info.task == "regression" else 2.3 * (1 if info.task == "binary" else info.outputs)
-    return fits * (3e-3 + 4e-10 * info.rows**2 * (info.columns + 20))
+    columns = info.columns / (20 * fits if info.rows <= GRAM_UP_TO_ROWS else 1)
+    return fits * (3e-3 + 4e-10 * info.rows**2 * (columns + 20))
 
 
 def declines(info: TableInfo) -> str | None:

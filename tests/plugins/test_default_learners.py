@@ -46,7 +46,7 @@ def test_a_linear_start_extrapolates(fit, rows_of):
 def test_linear_leaves_follow_a_slope_but_not_past_the_training_range(fit, error, rows_of):
     X = np.random.default_rng(0).uniform(-1000, 1000, (800, 2))
     train, test = halves(rows_of(X, np.abs(X[:, 0]) + X[:, 1]))
-    few = {"num_leaves": 4, "feature_fraction": 1.0, "learning_rate": 0.3}
+    few = {"num_leaves": 4, "feature_fraction": 1.0, "learning_rate": 0.3, "linear_lambda": 1.0}
     plain, sloped = (fit("lightgbm", train, few | {"linear_leaves": on}, stages=30) for on in (False, True))
     assert error(sloped, test) < error(plain, test) / 2
     assert np.array_equal(sloped.predict(np.full((1, 2), 1e30)), sloped.predict(train.X.max(axis=0)[None]))

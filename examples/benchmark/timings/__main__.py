@@ -44,6 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("groups", nargs="*", default=list(GROUPS))
     parser.add_argument("--only", nargs="+", default=[""], help="time only the names that hold one of these")
+    parser.add_argument("--rows", type=int, help="use only the tables with this many rows")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), threadpool_limits(1):
@@ -55,6 +56,7 @@ def main() -> None:
                     if any(text in name for text in args.only)
                 }
                 for rows, columns, classes in SHAPES
+                if args.rows in (None, rows)
             }
             print(pd.DataFrame(cells).fillna("").to_string(), end="\n\n", flush=True)
 

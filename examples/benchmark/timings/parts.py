@@ -64,7 +64,7 @@ def _rivals_of_extras() -> dict[str, Any]:
 
 def learners(table: Generated) -> Pairs:
     """A fit, and then a prediction for 2,000 rows."""
-    X, new = table.X.to_numpy(np.float32), table.new.to_numpy(np.float32)[:PREDICTED_ROWS]
+    X, new = (np.array(frame, np.float32, order="C") for frame in (table.X, table.new[:PREDICTED_ROWS]))
     task: Any = "binary" if table.classes == 2 else "multiclass"
     train = Rows(X, table.y, TableInfo(task, len(X), (0,) * X.shape[1], table.classes, loss="log"))
 
@@ -113,9 +113,9 @@ def combiners(table: Generated) -> Pairs:
         ("stack", "logit", "calibrated", "greedy"), stacked
     )
     rivals |= {"best": best, "vote": voted, "weighted_vote": voted}
-    averaged = partial(np.average, oof, axis=0, weights=np.ones(MEMBERS))
+    rivals |= dict.fromkeys(("mean", "weighted", "soft_vote"), partial(np.average, oof, 0, np.ones(MEMBERS)))
     for combiner in installed().all("combiner"):
-        yield combiner.name, partial(ours, combiner), rivals.get(combiner.name, averaged)
+        yield combiner.name, partial(ours, combiner), rivals.get(combiner.name)
 
 
 def metrics(table: Generated) -> Pairs:

@@ -18,6 +18,8 @@ from autoens import AutoEnsClassifier, load
 
 LEARNER = "lightgbm(boost_rounds=4, num_leaves=8, feature_fraction=0.1, encodings='none', arithmetic=False, "
 LEARNER += "neighbours=False, linear_start=False)"
+ONE_MODEL_MS = 0.001
+"""A limit that cannot be met leaves one refitted model, as the library has."""
 PERMUTED_ROWS, PERMUTED_UP_TO_COLUMNS = 2_000, 100
 READ = "import joblib, pandas as pd; X = pd.read_csv('new.csv'); y = X.pop('y'); "
 PREDICT = READ + "p = joblib.load('plain.joblib').predict_proba(X); "
@@ -26,7 +28,8 @@ FIT += "cross_val_predict(m, X, y, cv=2, method='predict_proba'); joblib.dump(m.
 
 
 def _models(table: Generated) -> tuple[AutoEnsClassifier, LGBMClassifier]:
-    ours = AutoEnsClassifier(None, max_trials=1, learners=[LEARNER], cv=2, n_jobs=0, tracking=False)
+    one_model = {"learners": [LEARNER], "max_trials": 1, "cv": 2, "max_latency_ms": ONE_MODEL_MS}
+    ours = AutoEnsClassifier(None, n_jobs=0, tracking=False, **one_model)
     plain = LGBMClassifier(n_estimators=4, num_leaves=8, colsample_bytree=0.1, n_jobs=1, verbose=-1)
     ours.fit(table.X, table.y).save("model.autoens")
     joblib.dump(plain.fit(table.X, table.y), "plain.joblib")
@@ -47,8 +50,8 @@ def methods(table: Generated) -> Pairs:
     yield "evaluate", partial(ours.evaluate, new, y), lambda: log_loss(y, plain.predict_proba(new))
     yield "score", partial(ours.score, new, y), partial(plain.score, new, y)
     yield "least_confident", partial(ours.least_confident, new), lambda: np.sort(plain.predict_proba(new))
-    narrow = X.shape[1] <= PERMUTED_UP_TO_COLUMNS
-    yield "importance", partial(ours.importance, some, their_y), permuted if narrow else None
+    if X.shape[1] <= PERMUTED_UP_TO_COLUMNS:  # Either side would take minutes.
+        yield "importance", partial(ours.importance, some, their_y), permuted
     yield "explain", partial(ours.explain, new), None
     yield "report", lambda: ours.report().save("report.html"), None
     yield "save", partial(ours.save, "model.autoens"), partial(joblib.dump, plain, "plain.joblib")
@@ -66,6 +69,7 @@ def commands(table: Generated) -> Pairs:
     table.new.assign(y=table.y).to_csv("new.csv", index=False)
     once = ["--no-tracking", "--n-jobs", "0", "--output", "out.autoens"]
     search = ["--task", "classification", "--max-trials", "1", "--cv", "2", "--learners", LEARNER]
+    search += ["--max-latency-ms", str(ONE_MODEL_MS)]
     labelled = ["model.autoens", "new.csv", "--target", "y"]
     for arguments, script in (
         (["--help"], None),
