@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from autoens.data.header import ROWS_SEARCHED, checked_names, find_header
 from autoens.data.limits import MAX_CELL_CHARACTERS, check_cell_length
-from autoens.data.margins import NEIGHBOURS, ends_with_totals, starts_with_units
+from autoens.data.margins import NEIGHBOURS, ends_with_footer, starts_with_units
 from autoens.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -79,7 +79,7 @@ class DelimitedFile:
         return cls(path, encoding, separator, line_numbers[header.row], width, list(header.names), names)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """The data rows as text, with blank cells null, and without empty rows, units and totals."""
+        """The data rows as text, with blank cells null, and without empty rows, units and a footer."""
         return self._data_rows(self._split())
 
     def batches_at_once(self, decimals: Collection[str]) -> list[pa.RecordBatch]:
@@ -97,7 +97,7 @@ class DelimitedFile:
         for batch in batches:
             yield held
             held, tail = batch, pa.concat_batches([tail, batch[-NEIGHBOURS:]])[-NEIGHBOURS:]
-        yield held[: len(held) - ends_with_totals(_rows(tail))]
+        yield held[: len(held) - ends_with_footer(_rows(tail))]
 
     def _named(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         named = batch.select(self.places).rename_columns(self.names)

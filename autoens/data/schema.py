@@ -86,7 +86,7 @@ class Schema:
         if len(table) == 1 and len(places) <= 500 and not table.attrs:
             row = table.iloc[0]
             # `iloc` is quicker, but where all columns are numeric it turns long integers into floats.
-            cells = row.to_numpy() if row.dtype == object else table.to_numpy(object)[0]
+            cells = table.to_numpy(object)[0] if is_numeric(row.dtype) else row.to_numpy(object)
             return self._encode_row(cells[places].tolist())
         return self._encode_frame(table, places)
 

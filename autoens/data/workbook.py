@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from autoens.data.cells import cell_text
 from autoens.data.frames import name_key
 from autoens.data.header import checked_names, find_header
-from autoens.data.margins import NEIGHBOURS, ends_with_totals, starts_with_units
+from autoens.data.margins import NEIGHBOURS, ends_with_footer, starts_with_units
 from autoens.errors import InputError, suggestion
 
 Rows = list[list[Any]]
@@ -33,7 +33,7 @@ def read_workbook(path: Path, needs: Sequence[str], sheet: str | None) -> pd.Dat
     cells = ([_tidy(row[place]) for place in header.names] for row in rows[header.row + 1 :])
     filled = [row for row in cells if any(map(cell_text, row))]
     filled = filled[
-        starts_with_units(filled[:NEIGHBOURS]) : len(filled) - ends_with_totals(filled[-NEIGHBOURS:])
+        starts_with_units(filled[:NEIGHBOURS]) : len(filled) - ends_with_footer(filled[-NEIGHBOURS:])
     ]
     return pd.DataFrame(filled, columns=checked_names(header, path.name), dtype=object).infer_objects()
 

@@ -88,11 +88,10 @@ class LinearBlend:
 
     def predict(self, members: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(self.weights)
+        terms = log_probabilities(members[used], self.log_floor) if self.log_floor else members[used]
+        blended = np.einsum("m,mro->ro", self.weights[used], terms) + self.intercept
         if self.log_floor:
-            return softmax(
-                np.tensordot(self.weights[used], log_probabilities(members[used], self.log_floor), 1)
-            )
-        blended = np.tensordot(self.weights[used], members[used], 1) + self.intercept
+            return softmax(blended)
         return blended if self.temperature == 1 else softmax(log_probabilities(blended) / self.temperature)
 
     def save(self) -> State:

@@ -14,10 +14,10 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-AIM, ACCEPTED = 0.6, 0.75
-"""Shares of the limit: for estimates, which are made on a warm cache, and for the measured model."""
+AIM, ACCEPTED = 0.55, 0.6
+"""Shares of the limit, for estimates and for the measured model. Both are made on a warm cache."""
 BLEND_SECONDS = 5e-5
-TIMED_ROWS = 9
+TIMED_ROWS, PASSES = 9, 5
 
 
 class LatencyLimit:
@@ -25,9 +25,14 @@ class LatencyLimit:
         self.milliseconds, self.views = milliseconds, views
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
-        reading = min(self._seconds(lambda row: views.transform(schema.encode(row))))
-        self.member_seconds = AIM * milliseconds / 1000 - reading - BLEND_SECONDS
+        tables = [schema.encode(row) for row in self._rows]
+        self.member_seconds = AIM * milliseconds / 1000 - _seconds(schema.encode, self._rows) - BLEND_SECONDS
         """What is left for all the members together."""
+        self._view_seconds = {name: _seconds(views.only([name]).transform, tables) for name in views.names}
+
+    def seconds_by_view(self) -> dict[str, float]:
+        """The most that one model can take, once its view has been built."""
+        return {name: max(self.member_seconds - own, 1e-9) for name, own in self._view_seconds.items()}
 
     def ration(self, wanted: Sequence[int], seconds_each: Sequence[float]) -> list[int]:
         """How many of its wanted replicas each member gets, in order. All get one before any gets two."""
@@ -41,10 +46,11 @@ class LatencyLimit:
 
     def measure(self, ensemble: Ensemble) -> float:
         """Milliseconds for one row."""
-        return 1000 * statistics.median(self._seconds(ensemble.predict))
+        return 1000 * _seconds(ensemble.predict, self._rows)
 
     def is_kept_by(self, milliseconds: float) -> bool:
         return milliseconds <= ACCEPTED * self.milliseconds
 
-    def _seconds(self, call: Callable[[Any], object]) -> list[float]:
-        return [timeit.timeit(partial(call, row), number=1) for row in self._rows]
+
+def _seconds(call: Callable[[Any], object], rows: Sequence[Any]) -> float:
+    return statistics.median(timeit.timeit(partial(call, row), number=1) for row in [*rows] * PASSES)

@@ -98,8 +98,8 @@ class Library:
         """A running greedy blend, which tells the scheduler what helps."""
         self.blend_margins = np.empty(0)
         self.blend_loss = np.inf
-        self.row_limit = np.inf
-        """Seconds that all the members together have to predict one row."""
+        self.row_limits: dict[str, float] = {}
+        """Under a limit on latency, the seconds that a model of each view has to predict one row."""
 
     def at(self, rows: Positions) -> tuple[np.ndarray, np.ndarray | None]:
         return self.y[rows], None if self.weights is None else self.weights[rows]
@@ -132,7 +132,7 @@ class Library:
 
     def slowness(self, candidate: Candidate) -> float:
         """How many times too long one of its models takes for a row, or 1 if it is quick enough."""
-        return max(1.0, candidate.fits[0].row_seconds / self.row_limit)
+        return max(1.0, candidate.fits[0].row_seconds / self.row_limits.get(candidate.learner.view, np.inf))
 
     def quick(self, among: Collection[Candidate]) -> list[Candidate]:
         """Those within the limit on latency, or all if there are none."""

@@ -34,7 +34,7 @@ class Phases:
     def __post_init__(self) -> None:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library
         if self.latency:
-            self.library.row_limit = max(self.latency.member_seconds, 1e-9)
+            self.library.row_limits = self.latency.seconds_by_view()
         self.refits = Refits(self.members, self.latency)
         self.timetable = Timetable(self.members, self.refits)
 

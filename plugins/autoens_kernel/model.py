@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from autoens.plugin import Context, Params, Rows, State, TargetScale, logit_weights, read_settings, softmax
 from autoens_kernel.cells import Cells, cell_sizes
 from autoens_kernel.metric import learn_projection, normalised, project
-from autoens_kernel.solving import Shape, blocks, distances, lower_gram, similarity, solve
+from autoens_kernel.solving import Shape, blocks, distances, lower_gram, similarity, solve, squared_lengths
 
 RIDGES = (1e-3, 0.01, 0.04, 0.15, 0.6, 3.0)
 LINK_ROWS = 3_000
@@ -43,22 +44,28 @@ class KernelModel:
     target: TargetScale
     link: np.ndarray | None
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _precise(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each cell's points, their squared lengths, and its coefficients."""
         # In single precision, a row's prediction would depend a little on the batch that it is in.
+        points, coefficients = self.points.astype(np.float64), self.coefficients.astype(np.float64)
+        return list(zip(points, squared_lengths(points), coefficients, strict=True))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
         points = project(X.astype(np.float64), self.projection)
         cell_of, values = self.cells.locate(points), np.empty((len(X), self.means.shape[1]))
-        for cell in np.unique(cell_of):
-            rows, known = np.flatnonzero(cell_of == cell), self.points[cell].astype(np.float64)
-            coefficients = self.coefficients[cell].astype(np.float64)
+        for cell in set(cell_of.tolist()):
+            rows, (known, lengths, coefficients) = np.flatnonzero(cell_of == cell), self._precise[cell]
             for block in blocks(len(rows), len(known)):
-                near = similarity(distances(points[rows[block]], known), self.shape)
+                near = similarity(distances(points[rows[block]], known, lengths), self.shape)
                 values[rows[block]] = near @ coefficients + self.means[cell]
         if self.link is None:
             return self.target.inverse(values)
-        return softmax(np.tensordot(self.link, _link_terms(values), 1))
+        return softmax(np.einsum("t,tro->ro", self.link, _link_terms(values)))
 
     def save(self) -> State:
-        return vars(self) | {"cells": self.cells.save(), "target": self.target.save()}
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        return stored | {"cells": self.cells.save(), "target": self.target.save()}
 
     @classmethod
     def load(cls, state: State) -> KernelModel:
@@ -156,4 +163,4 @@ def _best_ridge(gram: np.ndarray, targets: np.ndarray, softness: np.ndarray, hel
 def _link_terms(values: np.ndarray) -> np.ndarray:
     """Rising functions of the regression's outputs, whose weighted sum makes good logits."""
     positive = (values + np.sqrt(np.square(values) + 0.002)) / 2
-    return np.stack([values, np.log(positive + 0.05), np.log(positive)])
+    return np.array([values, np.log(positive + 0.05), np.log(positive)])

@@ -12,11 +12,15 @@ BLOCK_CELLS = 100_000
 """Kernel matrices are filled in blocks that fit in the processor's cache."""
 
 
-def distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """In single precision, though worked out in that of the points."""
-    squares = left @ (-2 * right.T)
-    squares += np.einsum("ij,ij->i", left, left)[:, None]
-    squares += np.einsum("ij,ij->i", right, right)
+def squared_lengths(points: np.ndarray) -> np.ndarray:
+    return np.einsum("...j,...j->...", points, points)
+
+
+def distances(left: np.ndarray, right: np.ndarray, right_lengths: np.ndarray | None = None) -> np.ndarray:
+    """In single precision, though worked out in that of the points. The lengths are squared."""
+    squares = (-2 * left) @ right.T
+    squares += squared_lengths(left)[:, None]
+    squares += squared_lengths(right) if right_lengths is None else right_lengths
     # The floor hides rounding error, which a square root would magnify between equal rows.
     squares = np.maximum(squares, 1e-10, dtype=np.float32, casting="same_kind")
     return np.sqrt(squares, out=squares)
@@ -36,8 +40,10 @@ def blocks(rows: int, columns: int) -> list[slice]:
 def lower_gram(points: np.ndarray, shape: Shape) -> np.ndarray:
     """Only the lower triangle of the kernel matrix, which is all that Cholesky reads."""
     centred, gram = points - points.mean(axis=0), np.zeros((len(points), len(points)), np.float32)
+    lengths = squared_lengths(centred)
     for block in blocks(len(points), len(points)):
-        gram[block, : block.stop] = similarity(distances(centred[block], centred[: block.stop]), shape)
+        between = distances(centred[block], centred[: block.stop], lengths[: block.stop])
+        gram[block, : block.stop] = similarity(between, shape)
     return gram
 
 

@@ -77,13 +77,10 @@ def _choose(train: Rows, ranking: np.ndarray, option: str) -> list[tuple[int, ..
 
 def _hashes(X: np.ndarray, columns: np.ndarray, salts: np.ndarray) -> np.ndarray:
     # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
-    used, places = np.unique(columns, return_inverse=True)
-    bits = (
-        np.fmin(X[:, used] + np.float32(0), np.float32(np.inf))
-        .astype(np.float32)
-        .view(np.uint32)
-        .astype(np.uint64)
-    )
+    used = np.flatnonzero(np.bincount(columns.ravel()))
+    places = used.searchsorted(columns)
+    values = np.fmin(X[:, used] + np.float32(0), np.float32(np.inf), dtype=np.float32)
+    bits = values.view(np.uint32).astype(np.uint64)
     bits ^= (bits >> np.uint64(16)) + np.uint64(1 << 32)
     first, second, third = (bits[:, places[:, at]] * salts[:, at] for at in range(3))
     return first + second + third

@@ -148,3 +148,12 @@ def test_a_large_file_is_read_as_a_small_one_is(monkeypatch, last_lines):
     as_large = read_table(path)
     pd.testing.assert_frame_equal(as_large, as_small)
     assert as_large.attrs == as_small.attrs
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize(("first_column", "rows"), [([2021, 2022, 2023], 3), (["a b", "c d", "e f"], 4)])
+def test_a_closing_note_is_left_out_only_where_it_cannot_be_a_value(suffix, first_column, rows):
+    table = pd.DataFrame({"key": [*first_column, "Source: county records"], "x": [1, 2, 3, None]})
+    table["y"], path = table["x"] * 2, Path(f"table.{suffix}")
+    (table.to_csv if suffix == "csv" else table.to_excel)(path, index=False)
+    assert len(read_table(path)) == rows
