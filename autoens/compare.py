@@ -15,6 +15,7 @@ from autoens.data.target import StatedTask, Target
 from autoens.errors import AutoEnsError, InputError, SearchError
 from autoens.estimators import AutoEns, AutoEnsClassifier, AutoEnsRegressor
 from autoens.judging import Judge
+from autoens.lineup import chosen_learners
 from autoens.plugin import Learner
 from autoens.scoring import Scorer
 from autoens.search.clock import Clock
@@ -67,12 +68,10 @@ def compare(
 
     Other keywords, such as `max_trials`, `cv`, `n_jobs` and `tracking`, are the estimators' own.
     """
-    sample, target = (
-        Sample(X, y, sample_weight, groups, times),
-        Target.infer(y, task, settings.get("positive")),
-    )
+    sample = Sample(X, y, sample_weight, groups, times)
+    target = Target.infer(y, task, settings.get("positive"))
     checked = Settings(time_budget, learners=learners, **settings)
-    entrants, scorers = checked.chosen_learners(target.task), _scorers(metrics, target)
+    entrants, scorers = chosen_learners(checked.learners, target.task), _scorers(metrics, target)
     problem = Problem.build(sample, target, checked.roles, checked.cv, random_state)
     for scorer in scorers:
         scorer.check(problem.y, problem.weights)

@@ -43,6 +43,10 @@ class Truth:
         weights = beside(len(y), "sample_weight", sample.weights, read_weights)
         return cls(y, weights, beside(len(y), "groups", sample.groups, read_groups))
 
+    def check_rows(self, rows: int) -> None:
+        if rows != len(self.y) or not rows:
+            raise InputError(f"X has {rows:,} rows and y has {len(self.y):,}. Give a label for each row.")
+
 
 def score(ensemble: Ensemble, sample: Sample, metric: Any) -> float:
     scorer, predicted, truth = _prepare(ensemble, sample, metric)
@@ -74,10 +78,7 @@ def evaluate(ensemble: Ensemble, sample: Sample, metric: Any) -> Evaluation:
 def _prepare(ensemble: Ensemble, sample: Sample, metric: Any) -> tuple[Scorer, np.ndarray, Truth]:
     scorer, truth = Scorer.resolve(metric, ensemble.target), Truth.of(sample, ensemble.target)
     outputs = ensemble.outputs(ensemble.schema.encode(sample.X))
-    if len(outputs) != len(truth.y) or not len(outputs):
-        raise InputError(
-            f"X has {len(outputs):,} rows and y has {len(truth.y):,}. Give a label for each row."
-        )
+    truth.check_rows(len(outputs))
     return scorer, outputs * ensemble.tilt if scorer.metric.reads == "labels" else outputs, truth
 
 

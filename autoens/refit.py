@@ -21,6 +21,7 @@ from autoens.errors import InputError, SearchError
 from autoens.finishing import finish
 from autoens.fitting import Job
 from autoens.judging import Judge
+from autoens.lineup import chosen_learners
 from autoens.plugin import Learner, Task
 from autoens.plugin.sklearn import SklearnModel
 from autoens.run import publish, seed_of, workload_of
@@ -101,10 +102,8 @@ def refit(old: Ensemble, earlier: Summary, sample: Sample, settings: Settings) -
         oof[old.slots] = [training.oof_at() for training in trainings]
         predicted, library = old.blend.predict(oof), Library(problem, scorer)
         summary = _summary(key, earlier.recipe, trainings, predicted, problem, library, clock)
-        members, tilt = (
-            [one.member() for one in trainings],
-            scorer.tilt(predicted, library.y, library.weights),
-        )
+        members = [training.member() for training in trainings]
+        tilt = scorer.tilt(predicted, library.y, library.weights)
         ensemble = replace(old, schema=problem.schema, views=views, members=members, tilt=tilt)
         oof_of = {training.planned.trial: training.oof_at for training in trainings}
         ensemble = finish(ensemble, summary, problem, scorer, rule, predicted, oof_of)
@@ -126,7 +125,7 @@ def _trainable(learner: Learner, settings: Settings, task: Task) -> Learner:
         return registry.Wrapped.of(wrapper, _trainable(learner.base, settings, task))
     if learner.load != SklearnModel.load:
         return learner
-    given = settings.chosen_learners(task) if settings.learners else []
+    given = chosen_learners(settings.learners, task) if settings.learners else []
     if found := [one for one in given if one.name == learner.name]:
         return found[0]
     try:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from autoens import persist
+from autoens import lineup, persist
 from autoens.data.inspection import serious_warnings
 from autoens.data.problem import Problem, Sample
 from autoens.data.target import Target
@@ -36,7 +36,7 @@ from autoens.search.runner import Runner
 from autoens.search.studies import quiet_optuna
 from autoens.search.thrift import affordable_folds
 from autoens.services import Services, services_for
-from autoens.settings import Settings, automatic_wrappings
+from autoens.settings import Settings
 from autoens.summary import RECIPE, Summary
 from autoens.threads import one_blas_thread
 
@@ -53,7 +53,8 @@ class Outcome:
 
 def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Outcome:
     scorer, rule = Scorer.resolve(settings.metric, target), settings.chosen_rule(target.task)
-    learners, combiners = settings.chosen_learners(target.task), settings.chosen_combiners(target.task)
+    learners = lineup.chosen_learners(settings.learners, target.task)
+    combiners = lineup.chosen_combiners(settings.combiners, target.task)
 
     # Workers and MLflow start first, so that their imports overlap with preparing the table.
     with services_for(settings, clock) as services, quiet_optuna(), one_blas_thread():
@@ -63,7 +64,7 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
         scorer.check(problem.y, problem.weights)
         views, workload = workload_of(problem, learners, scorer)
         infos = {name: rows.info for name, rows in workload.views.items()}
-        learners, notes = settings.suited(learners, infos)
+        learners, notes = lineup.suited(learners, infos)
         warnings = serious_warnings(problem.schema, problem.table, problem.y, target.task)
 
         key = earlier["key"] if earlier else uuid.uuid4().hex
@@ -72,7 +73,7 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
         pool.load(workload, learners)
         library = Library(problem, scorer)
         ledger = Ledger(problem, library, store, clock, tracker.log_trial)
-        wrappings = automatic_wrappings(learners)
+        wrappings = lineup.automatic_wrappings(learners)
         members = MemberSearch(ledger, Runner(pool), learners, wrappings, workload, settings.max_trials)
         tracker.begin(key, problem, scorer.metric.name, settings.to_json(), ledger.trials)
 

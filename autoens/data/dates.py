@@ -16,7 +16,6 @@ from autoens.data.numbers import try_cast
 
 DAY_FIRST, MONTH_FIRST = "the day first", "the month first"
 SECONDS_A_DAY = 86_400
-CALENDAR_PARTS = ("month", "day of year", "day", "weekday", "hour", "minute")
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _MONTH_NAMES = (
@@ -147,7 +146,7 @@ def _seconds_of_array(moments: np.ndarray) -> np.ndarray:
 
 
 def calendar(seconds: Any) -> dict[str, Any]:
-    """Each of `CALENDAR_PARTS`, in arithmetic that serves one float and an array alike, and keeps NaN."""
+    """The month, weekday and so on, in arithmetic that serves one float and an array alike, and keeps NaN."""
     days, clock = divmod(seconds, SECONDS_A_DAY)
     # Years that start in March end on the leap day, and their pattern repeats every 146,097 days.
     day_of_era = (days + 719_468) % 146_097

@@ -51,10 +51,6 @@ class TextEncoder:
         shape = [(len(text), sum(map(str.isdigit, text)), sum(map(str.isupper, text))) for text in texts]
         return np.hstack([tfidf @ self.components, np.log1p(np.reshape(shape, (-1, 3)))], dtype=np.float32)
 
-    @property
-    def compact_width(self) -> int:
-        return self.components.shape[1] + 3
-
     def _weigh(self, counts: Any) -> Any:
         from sklearn.preprocessing import normalize
 

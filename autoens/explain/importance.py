@@ -46,8 +46,7 @@ def permutation_importance(ensemble: Ensemble, sample: Sample, metric: Any) -> I
     assert ensemble.background
     scorer = Scorer.resolve(metric, ensemble.target)
     table, truth = ensemble.schema.encode(sample.X), Truth.of(sample, ensemble.target)
-    if len(table) != len(truth.y):
-        raise InputError(f"X has {len(table):,} rows and y has {len(truth.y):,}. Give a label for each row.")
+    truth.check_rows(len(table))
     weighted = np.ones(len(table), bool) if truth.weights is None else truth.weights > 0
     trained_on = ensemble.background.trained_on(table)
     rows = np.flatnonzero(~trained_on & weighted)
@@ -58,11 +57,8 @@ def permutation_importance(ensemble: Ensemble, sample: Sample, metric: Any) -> I
         )
     columns = columns_of(ensemble.schema)
     rows = rows[sample_rows(len(rows), np.clip(PREDICTED_ROWS // (3 * len(columns)), *USUAL_ROWS))]
-    table, y, weights = (
-        table.take(rows),
-        truth.y[rows],
-        None if truth.weights is None else truth.weights[rows],
-    )
+    table, y = table.take(rows), truth.y[rows]
+    weights = None if truth.weights is None else truth.weights[rows]
     scorer.check(y, weights)
     forgetful = replace(ensemble, memory=None)
     tilt = ensemble.tilt if scorer.metric.reads == "labels" else 1.0

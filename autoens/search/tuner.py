@@ -91,10 +91,8 @@ class Tuner:
         """Report a trial's end. This is also how the trials of an earlier run come back."""
         state = TrialState.COMPLETE if value is not None else TrialState.FAIL
         if trial.relative_error is not None and self.best_value is not None:
-            state, value = (
-                TrialState.PRUNED,
-                self.best_value + abs(self.best_value) * (trial.relative_error - 1),
-            )
+            state = TrialState.PRUNED
+            value = self.best_value + abs(self.best_value) * (trial.relative_error - 1)
         if state == TrialState.COMPLETE and value is not None:
             self.best_value = value if self.best_value is None else min(value, self.best_value)
         self._failures = self._failures + 1 if trial.status == "failed" else 0

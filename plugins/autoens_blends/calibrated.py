@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,14 +15,16 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 DEFAULTS = {"penalty": 30.0, "stiffness": 10.0}
-MOST_STEPS = 25
+LINKS, MOST_STEPS = 3, 25
+FITTED_CELLS = 500_000
+"""Rows times classes. The corrections are few, so a sample of the rows is enough."""
 
 
 @dataclass(frozen=True)
 class CalibratedBlend:
     base: LinearBlend
     links: np.ndarray
-    """A weight for each of `_terms`."""
+    """Links x members with weight."""
     slopes: np.ndarray
     biases: np.ndarray
     """For each class, as are the slopes on the base's logits."""
@@ -32,11 +34,12 @@ class CalibratedBlend:
         return self.base.weights
 
     def predict(self, members: np.ndarray) -> np.ndarray:
-        return self.probabilities(*_terms(self.base, members))
+        used = members[self.weights != 0]
+        return self.probabilities(_logits(self.base, used), _links(used))
 
-    def probabilities(self, logits: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        corrections = (self.links @ terms).reshape(logits.shape)
-        return softmax(logits * (1 + self.slopes / 2) + self.biases + corrections)
+    def probabilities(self, logits: np.ndarray, links: Iterable[np.ndarray]) -> np.ndarray:
+        corrections = np.sum([shares @ link for shares, link in zip(self.links, links, strict=True)], axis=0)
+        return softmax(logits * (1 + self.slopes / 2) + self.biases + corrections.reshape(logits.shape))
 
     def save(self) -> State:
         return vars(self) | {"base": self.base.save()}
@@ -46,13 +49,19 @@ class CalibratedBlend:
         return cls(**state | {"base": LinearBlend.load(state["base"])})
 
 
-def _terms(base: LinearBlend, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The base's centred logits, and three links for each member: one for each range of probability."""
-    used = np.flatnonzero(base.weights)
-    members = members[used]
-    logits = np.einsum("m,mro->ro", base.weights[used], log_probabilities(members, regularised.FLOOR))
-    links = [log_probabilities(members, 1e-5) / 2, log_probabilities(members, 0.03), 2 * members]
-    return logits - logits.mean(axis=1, keepdims=True), np.concatenate(links).reshape(3 * len(used), -1)
+def _logits(base: LinearBlend, used: np.ndarray) -> np.ndarray:
+    logits = np.einsum(
+        "m,mro->ro", base.weights[base.weights != 0], log_probabilities(used, regularised.FLOOR)
+    )
+    return logits - logits.mean(axis=1, keepdims=True)
+
+
+def _links(used: np.ndarray) -> Iterator[np.ndarray]:
+    """Members x cells. Each tells most apart in its own range: tiny, small and large probabilities."""
+    flat = used.reshape(len(used), -1)
+    yield log_probabilities(flat, 1e-5) / 2
+    yield log_probabilities(flat, 0.03)
+    yield 2 * flat
 
 
 def fit(
@@ -62,22 +71,26 @@ def fit(
 
     penalty, stiffness = (params.get(name, default) for name, default in DEFAULTS.items())
     base = regularised.fit({"penalty": penalty}, oof, y, weights, loss)
-    logits, terms = (part.astype(np.float32) for part in _terms(base, oof))
+    sample = np.random.default_rng(0).permutation(len(y))[: FITTED_CELLS // oof.shape[2]]
+    used, y = oof[np.ix_(base.weights != 0, sample)].astype(np.float32), y[sample]
+    logits, links = _logits(base, used).astype(np.float32), list(_links(used))
     rows, classes = np.arange(len(y)), oof.shape[2]
-    row_weights = np.ones(len(y), np.float32) if weights is None else weights.astype(np.float32)
+    row_weights = np.ones(len(y), np.float32) if weights is None else weights[sample].astype(np.float32)
 
     def blend_of(values: np.ndarray) -> CalibratedBlend:
-        return CalibratedBlend(base, *np.split(values, [len(terms), len(terms) + classes]))
+        on_links, slopes, biases = np.split(values, [-2 * classes, -classes])
+        return CalibratedBlend(base, on_links.reshape(LINKS, -1), slopes, biases)
 
     def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
-        errors = blend_of(values.astype(np.float32)).probabilities(logits, terms)
+        errors = blend_of(values.astype(np.float32)).probabilities(logits, links)
         total = -log_probabilities(errors[rows, y], 1e-12) @ row_weights
         errors[rows, y] -= 1
         errors = np.ascontiguousarray(errors * row_weights[:, None])
-        gradient = np.hstack([terms @ errors.ravel(), (errors * logits).sum(axis=0) / 2, errors.sum(axis=0)])
+        on_links = [link @ errors.ravel() for link in links]
+        gradient = np.hstack([*on_links, (errors * logits).sum(axis=0) / 2, errors.sum(axis=0)])
         return total + stiffness / 2 * values @ values, gradient + stiffness * values
 
-    start, options = np.zeros(len(terms) + 2 * classes), {"maxfun": MOST_STEPS, "ftol": 1e-4}
+    start, options = np.zeros(LINKS * len(used) + 2 * classes), {"maxfun": MOST_STEPS, "ftol": 1e-4}
     return blend_of(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x)
 
 

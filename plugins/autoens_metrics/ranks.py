@@ -26,10 +26,8 @@ class Curve:
             hits, selected = np.cumsum(positive[order])[ends], ends + 1.0
         else:
             ordered_weights = weights[order].astype(np.float64, copy=False)
-            hits, selected = (
-                np.cumsum(positive[order] * ordered_weights)[ends],
-                np.cumsum(ordered_weights)[ends],
-            )
+            hits = np.cumsum(positive[order] * ordered_weights)[ends]
+            selected = np.cumsum(ordered_weights)[ends]
         return cls(np.append(0.0, hits), np.append(0.0, selected))
 
     def precision_at(self, selected: float) -> float:

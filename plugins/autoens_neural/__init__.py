@@ -22,6 +22,7 @@ def space(trial: Trial, info: TableInfo) -> Params:
         "learning_rate": trial.suggest_float("learning_rate", 5e-3, 0.1, log=True),
         "dropout": trial.suggest_float("dropout", 0, 0.4),
         "decay": trial.suggest_float("decay", 0.03, 2, log=True),
+        "noise": trial.suggest_categorical("noise", [0.0, 0.08]),
     }
     if info.columns <= EMBED_UP_TO_COLUMNS:
         params["bins"] = trial.suggest_categorical("bins", [0, 16, 32, 96])
@@ -39,6 +40,7 @@ def openings(info: TableInfo) -> list[Params]:
         "learning_rate": 0.04,
         "dropout": 0.05 if not small else 0.2 if info.task == "regression" else 0.3,
         "decay": 0.1 if info.task == "regression" else 0.5,
+        "noise": 0.0,
     }
     base |= {"log_target": True} if info.skewed else {}
     if info.columns > EMBED_UP_TO_COLUMNS:
@@ -47,7 +49,11 @@ def openings(info: TableInfo) -> list[Params]:
     fine, wavy = plain | {"bins": 96}, plain | {"bins": 32, "frequency": 3.0}
     if info.task == "regression":
         return [fine | {"depth": 1}, fine, plain] if small else [plain | {"bins": 16}, plain, wavy]
-    return [fine | {"width": 64}, fine | {"decay": 1.5}, plain] if small else [plain, wavy]
+    return (
+        [fine | {"width": 64}, fine | {"decay": 1.5}, plain]
+        if small
+        else [plain, wavy, plain | {"noise": 0.08}]
+    )
 
 
 def cost(params: Params, info: TableInfo) -> float:

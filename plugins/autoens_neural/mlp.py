@@ -39,6 +39,8 @@ class Settings:
     learning_rate: float = 0.04
     dropout: float = 0.1
     decay: float = 0.1
+    noise: float = 0.0
+    """The deviation of the noise that is added to the inputs in training."""
     bins: int = 0
     frequency: float = 0.0
     """Of the waves. 0 for none."""
@@ -123,6 +125,8 @@ def fit(params: Params, train: Rows, context: Context) -> NetModel:
                 break
             slope = partial(_slope_of_loss, train, targets, rows)
             batch = inputs.transform(train.X[rows]) if whole is None else whole[rows]
+            if settings.noise:
+                batch += settings.noise * random.standard_normal(batch.shape, np.float32)
             network.backpropagate(batch, slope, dropout, into=optimiser.gradient)
             optimiser.step(settings.learning_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP)))
             averaged.flat += min(1, 10 / (step + 5)) * (network.flat - averaged.flat)

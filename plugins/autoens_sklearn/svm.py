@@ -98,10 +98,8 @@ def fit(params: Params, train: Rows, context: Context) -> SupportVectors:
         )
     machines = _fit_machines(settings, train)
     # Margins on training rows are too confident, so the link is fitted on held-out ones.
-    margins, parts = (
-        np.zeros((len(train), len(machines.intercepts))),
-        train.parts(CALIBRATION_FOLDS, context.seed),
-    )
+    margins = np.zeros((len(train), len(machines.intercepts)))
+    parts = train.parts(CALIBRATION_FOLDS, context.seed)
     for part in np.unique(parts):
         others = np.flatnonzero(parts != part)
         inner = _fit_machines(settings, train.take(others)) if len(others) else machines
