@@ -116,9 +116,12 @@ class Phases:
             self.tick("recipes")
 
     def _finish_refits(self, assembly: Assembly) -> None:
+        def needed_or_spare() -> Attempt | None:
+            needed = self._next_refit(assembly.picks)
+            return needed or self.refits.propose_spare(assembly.weights, self.timetable.wrap_up_at)
+
         while not self.clock.interrupted:
-            self._keep_busy(lambda: self._next_refit(assembly.picks))
-            self._keep_busy(lambda: self.refits.propose_spare(assembly.weights, self.timetable.wrap_up_at))
+            self._keep_busy(needed_or_spare)
             if not self.runner.attempts:
                 break
             self._finish(self.runner.advance(POLL_SECONDS))

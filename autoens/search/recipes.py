@@ -103,8 +103,9 @@ class RecipeStudy:
         few_rows = len(library.y) < FEW_ROWS
         shortlists = self._fold_shortlists if few_rows else [self.shortlist] * len(self._folds)
         outputs, tilted, used = self._cross_fit(design, shortlists)
-        trial.score, loss = library.score(tilted, rows), library.loss(outputs, *library.at(rows))
-        if not np.isfinite([trial.score, loss]).all():
+        trial.score, (y, weights) = library.score(tilted, rows), library.at(rows)
+        losses = library.loss.per_row(library.loss.margins(outputs, y)) * (1 if weights is None else weights)
+        if not np.isfinite([trial.score, losses.sum()]).all():
             raise ValueError("the blend gave NaN or infinite values")
         by_fold = np.split(np.arange(len(rows)), np.cumsum([len(fold.valid) for fold in self._folds])[:-1])
         trial.fold_scores = [library.partial_score(tilted[at], rows[at]) for at in by_fold]
@@ -113,7 +114,7 @@ class RecipeStudy:
             design,
             library.scorer.error_of(trial.score),
             np.array([library.scorer.error_of(score) for score in block_scores]),
-            loss,
+            losses,
             np.dot([self._refits.batch_cost(pick) for pick in design.picks(self.shortlist)], used),
         )
 

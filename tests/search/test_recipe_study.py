@@ -112,9 +112,9 @@ def test_spare_time_buys_more_refits_and_the_recipe_counts_them(search, monkeypa
     assert len({forest.splits.thresholds.tobytes() for forest in member.models}) == refits.MOST_REFITS
 
 
-def verdict(block_errors, cost=1.0):
+def verdict(block_errors, cost=1.0, losses=None):
     error = float(np.mean(block_errors))
-    return Verdict(None, error, np.array(block_errors), error, cost)
+    return Verdict(None, error, np.array(block_errors), np.array(losses or block_errors), cost)
 
 
 def test_a_gain_within_noise_does_not_replace_the_first_recipe():
@@ -126,6 +126,16 @@ def test_a_gain_within_noise_does_not_replace_the_first_recipe():
 def test_a_steady_gain_replaces_the_first_recipe():
     first, better = verdict([1.0, 2.0, 3.0, 4.0]), verdict([0.95, 1.96, 2.94, 3.95])
     assert choose([first, better]) is better
+
+
+def test_a_gain_in_the_metric_alone_does_not_replace_the_first_recipe():
+    first, bumpy = verdict([1.0, 2.0, 3.0]), verdict([0.9, 1.9, 2.9], losses=[1.3, 1.6, 3.0])
+    assert choose([first, bumpy]) is first
+
+
+def test_a_cheap_recipe_that_ties_only_on_average_does_not_win():
+    first, erratic = verdict([1.0, 2.0], cost=5), verdict([1.2, 1.8], cost=1)
+    assert choose([first, erratic]) is first
 
 
 def test_the_cheapest_of_near_ties_wins():
