@@ -58,7 +58,8 @@ def test_a_saved_model_keeps_its_floor_on_new_rows(positive, name, measure, quic
 
     assert abs(model.threshold_ - 0.5) > 0.05
     assert np.array_equal(model.predict(X) == positive, probability > model.threshold_)
-    assert measure(y, model.predict(X), pos_label=positive) == pytest.approx(0.95, abs=0.04)
+    # So high a precision rests on about 100 rows, which gives a standard error of over 0.02.
+    assert 0.91 < measure(y, model.predict(X), pos_label=positive) < 1
 
 
 def test_a_floor_out_of_reach_is_a_warning(quick):
