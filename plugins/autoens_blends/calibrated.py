@@ -14,7 +14,7 @@ from autoens_blends import regularised
 if TYPE_CHECKING:
     from optuna import Trial
 
-DEFAULTS = {"penalty": 30.0, "stiffness": 10.0}
+DEFAULTS = {"penalty": regularised.DEFAULTS["penalty"], "stiffness": 10.0}
 LINKS, MOST_STEPS = 3, 25
 FITTED_CELLS = 500_000
 """Rows times classes. The corrections are few, so a sample of the rows is enough."""

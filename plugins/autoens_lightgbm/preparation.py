@@ -151,7 +151,7 @@ class Preparation:
     @classmethod
     def load(cls, state: State) -> Preparation:
         generators = {name: GENERATORS[name](**fields) for name, fields in state["generators"].items()}
-        bounds = Bounds(**state["bounds"]) if state.get("bounds") else None
+        bounds = Bounds(**state["bounds"]) if state["bounds"] else None
         self = cls(state["task"], TargetScale(**state["target"]), generators, bounds=bounds)
         start = state["start"]
         return (

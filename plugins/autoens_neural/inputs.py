@@ -31,7 +31,7 @@ class Inputs:
     slopes: np.ndarray
     means: np.ndarray
     scales: np.ndarray
-    waves: int = 0
+    waves: int
     """How many of the last `columns` give waves. The others give ramps."""
 
     @classmethod
