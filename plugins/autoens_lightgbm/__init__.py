@@ -22,6 +22,7 @@ def options(info: TableInfo) -> dict[str, list[Any]]:
         "encodings": ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2],
         "arithmetic": [False, True] if numbers > 1 else [],
         "neighbours": [False, True] if numbers > 1 and info.rows >= 2_000 else [],
+        "lookalikes": [False, True] if numbers > 1 and 2_000 <= info.rows <= 100_000 else [],
         "linear_leaves": [False, True] if 1 < numbers <= 200 else [],
         "log_target": [False, True] if info.skewed else [],
     }
@@ -30,7 +31,7 @@ def options(info: TableInfo) -> dict[str, list[Any]]:
 
 def space(trial: Trial, info: TableInfo) -> Params:
     return {
-        "num_leaves": trial.suggest_int("num_leaves", 4, 128, log=True),
+        "num_leaves": trial.suggest_int("num_leaves", 4, min(512, max(128, info.rows // 50)), log=True),
         "min_data_in_leaf": trial.suggest_int("min_data_in_leaf", 2, 64, log=True),
         "feature_fraction": trial.suggest_float("feature_fraction", 0.1, 1),
         "bagging_fraction": trial.suggest_float("bagging_fraction", 0.6, 1),
@@ -51,7 +52,7 @@ def openings(info: TableInfo) -> list[Params]:
     }
     base |= {name: choices[0] for name, choices in offered.items()}
 
-    def variant(**changes: Any) -> Params:
+    def variant(**changes: Any) -> dict[str, Any]:
         return base | {key: value for key, value in changes.items() if key in base}
 
     encoded = variant(
@@ -60,9 +61,9 @@ def openings(info: TableInfo) -> list[Params]:
         num_leaves=max(6, leaves // 2),
     )
     crossed = variant(encodings=offered["encodings"][-1], extra_trees=True, feature_fraction=0.3)
-    generated = variant(
-        arithmetic=True, neighbours=True, log_target=True, feature_fraction=min(0.3, base["feature_fraction"])
-    )
+    generated = variant(arithmetic=True, neighbours=True, log_target=True)
+    generated |= {"feature_fraction": encoded["feature_fraction"]}
+    alike = variant(**generated | {"lookalikes": True})
     random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)
     sloped = variant(linear_leaves=True, extra_trees=True, log_target=True, num_leaves=max(16, leaves // 2))
     linear = variant(linear_start=True, num_leaves=max(6, leaves // 2))
@@ -72,15 +73,17 @@ def openings(info: TableInfo) -> list[Params]:
     if info.rows < 2_000:
         return [linear, random, generated, *([crossed] if several_categories else []), encoded]
     if several_categories:
-        return [encoded, crossed, linear, generated]
+        return [encoded, crossed, linear, alike]
     if info.task == "regression":
-        return [generated, sloped, linear, random, encoded]
-    return [generated, linear, random, encoded]
+        return [generated, sloped, variant(**linear | {"lookalikes": True}), random, encoded]
+    return [alike, linear, random, encoded]
 
 
 def cost(params: Params, info: TableInfo) -> float:
     settings = DEFAULTS | dict(params)
-    columns = info.columns + 45 * settings["arithmetic"] + 6 * settings["neighbours"]
+    columns = (
+        info.columns + 45 * settings["arithmetic"] + 6 * (settings["neighbours"] + settings["lookalikes"])
+    )
     categories = min(10, len(info.categorical))
     columns += {"none": 0, "singles": 2 * min(20, info.columns), "crosses": categories**2 + 40}[
         settings["encodings"]
@@ -95,7 +98,7 @@ def cost(params: Params, info: TableInfo) -> float:
         or 20 + (25 if info.task == "regression" else 12) / settings["learning_rate"]
     )
     trees = rounds * (0.7 * info.outputs if info.task == "multiclass" else 1)
-    return trees * tree + 2.5e-7 * info.rows * columns
+    return trees * tree + info.rows * (2.5e-7 * columns + 2e-5 * settings["lookalikes"])
 
 
 @hookimpl

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autoens.plugin import Rows, State
+from autoens.plugin import State
+from autoens_lightgbm.probe import Probe
 
 COLUMNS = 6
 
@@ -19,10 +20,8 @@ class Arithmetic:
     """For each pair, the factor that gives its second column the spread of its first."""
 
     @classmethod
-    def fit(
-        cls, train: Rows, ranking: np.ndarray, signals: np.ndarray, option: bool
-    ) -> tuple[Arithmetic, np.ndarray] | None:
-        columns = [column for column in ranking if not train.info.levels[column]][:COLUMNS]
+    def fit(cls, probe: Probe, option: bool) -> tuple[Arithmetic, np.ndarray] | None:
+        train, columns = probe.train, probe.numbers[:COLUMNS]
         spreads = {column: np.nanstd(train.X[:, column], dtype=np.float64) for column in columns}
         pairs = list(itertools.combinations([column for column in columns if spreads[column] > 0], 2))
         if not pairs:

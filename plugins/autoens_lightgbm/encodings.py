@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autoens.plugin import Rows, State
+from autoens.plugin import State
+from autoens_lightgbm.probe import Probe
 
 CROSSED_COLUMNS, TRIPLES, SINGLES = 10, 15, 20
 PARTS = 10
@@ -25,10 +26,8 @@ class Encodings:
     """For each key, its count and then its mean signals. The last row is for an unseen key."""
 
     @classmethod
-    def fit(
-        cls, train: Rows, ranking: np.ndarray, signals: np.ndarray, option: str
-    ) -> tuple[Encodings, np.ndarray] | None:
-        columns = np.array(_choose(train, ranking, option))
+    def fit(cls, probe: Probe, option: str) -> tuple[Encodings, np.ndarray] | None:
+        train, signals, columns = probe.train, probe.signals(), np.array(_choose(probe, option))
         if not len(columns):
             return None
         salts = np.random.default_rng(0).integers(2**63, size=columns.shape, dtype=np.uint64) | np.uint64(1)
@@ -59,16 +58,17 @@ class Encodings:
         return dict(vars(self))
 
 
-def _choose(train: Rows, ranking: np.ndarray, option: str) -> list[tuple[int, ...]]:
+def _choose(probe: Probe, option: str) -> list[tuple[int, ...]]:
     """Columns with many values that repeat, which may be codes; then crosses of categories."""
+    train = probe.train
     singles = [
         column
-        for column in ranking[:SINGLES]
+        for column in probe.ranking[:SINGLES]
         if 8 < len(np.unique(train.X[:, column])) < len(train) / (1 if train.info.levels[column] else 20)
     ]
     chosen: list[tuple[int, ...]] = [(column,) * 3 for column in singles]
     if option == "crosses":
-        categories = [column for column in ranking if train.info.levels[column]][:CROSSED_COLUMNS]
+        categories = probe.categories[:CROSSED_COLUMNS]
         chosen += [(first, second, second) for first, second in itertools.combinations(categories, 2)]
         triples = list(itertools.combinations(categories, 3))
         chosen += [triples[index] for index in np.random.default_rng(0).permutation(len(triples))[:TRIPLES]]

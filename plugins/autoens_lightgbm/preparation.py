@@ -11,17 +11,25 @@ from autoens.plugin import DenseEncoder, LinearMap, Params, Rows, State, TargetS
 from autoens_lightgbm.arithmetic import Arithmetic
 from autoens_lightgbm.bounds import Bounds
 from autoens_lightgbm.encodings import Encodings
+from autoens_lightgbm.lookalikes import Lookalikes
 from autoens_lightgbm.neighbours import Neighbours
+from autoens_lightgbm.probe import Probe
 
 OPTIONS = {
     "linear_start": False,
     "encodings": "none",
     "arithmetic": False,
     "neighbours": False,
+    "lookalikes": False,
     "log_target": False,
     "linear_leaves": False,
 }
-GENERATORS: dict[str, Any] = {"encodings": Encodings, "arithmetic": Arithmetic, "neighbours": Neighbours}
+GENERATORS: dict[str, Any] = {
+    "encodings": Encodings,
+    "arithmetic": Arithmetic,
+    "neighbours": Neighbours,
+    "lookalikes": Lookalikes,
+}
 BINNING = {
     "feature_pre_filter": False,
     "bin_construct_sample_cnt": 20_000,
@@ -34,7 +42,6 @@ BINNING = {
 GENERATED_BINS = 63
 NATIVE_LEVELS = 32
 PROBE_ROWS = 6_000
-LEADING_CLASSES = 3
 
 
 @dataclass(frozen=True)
@@ -53,12 +60,10 @@ class Preparation:
         self = cls(train.info.task, TargetScale.fit(train, log=options["log_target"]), {})
         train, valid = self._scaled(train), valid and self._scaled(valid)
         blocks = [train.X]
-        if options["encodings"] != "none" or options["arithmetic"] or options["neighbours"]:
-            ranking, signals = self._columns_by_gain(train), _signals(train)
-            for name, generator in GENERATORS.items():
-                if options[name] != OPTIONS[name] and (
-                    made := generator.fit(train, ranking, signals, options[name])
-                ):
+        if wanted := [name for name in GENERATORS if options[name] != OPTIONS[name]]:
+            probe = self._probe(train)
+            for name in wanted:
+                if made := GENERATORS[name].fit(probe, options[name]):
                     self.generators[name], block = made
                     blocks.append(block)
         if options["linear_start"]:
@@ -120,8 +125,7 @@ class Preparation:
             params=reference.params if reference else params,
         ).construct()
 
-    def _columns_by_gain(self, train: Rows) -> np.ndarray:
-        """All columns, ranked by a short run of boosting."""
+    def _probe(self, train: Rows) -> Probe:
         import lightgbm
 
         sample = train.sample(PROBE_ROWS / len(train), seed=0) if len(train) > PROBE_ROWS else train
@@ -132,10 +136,10 @@ class Preparation:
             "learning_rate": 0.3,
             "feature_fraction": 0.6,
         }
-        probe = lightgbm.Booster(params, self._dataset(sample, sample.X))
-        for _ in range(max(3, 20 // probe.num_model_per_iteration())):
-            probe.update()
-        return np.argsort(-probe.feature_importance("gain"), kind="stable")
+        booster = lightgbm.Booster(params, self._dataset(sample, sample.X))
+        for _ in range(max(3, 20 // booster.num_model_per_iteration())):
+            booster.update()
+        return Probe(train, booster.feature_importance("gain"))
 
     def save(self) -> State:
         return {
@@ -159,13 +163,3 @@ class Preparation:
             if start
             else self
         )
-
-
-def _signals(train: Rows) -> np.ndarray:
-    """The columns that supervised features average: the target, or flags for the commonest classes."""
-    if train.info.task == "regression":
-        return train.y[:, None]
-    commonest = np.argsort(-np.bincount(train.y), kind="stable")[
-        : min(LEADING_CLASSES, train.info.outputs - 1)
-    ]
-    return (train.y[:, None] == commonest).astype(np.float64)

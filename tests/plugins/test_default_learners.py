@@ -12,8 +12,10 @@ from autoens.registry import installed
 from autoens_forests.model import Forest
 from autoens_kernel.cells import Cells, cell_sizes
 from autoens_lightgbm.encodings import Encodings
+from autoens_lightgbm.lookalikes import Lookalikes
 from autoens_lightgbm.model import BLOCKS_FROM_ROWS
 from autoens_lightgbm.neighbours import Neighbours
+from autoens_lightgbm.probe import Probe
 from autoens_neural.network import Dropout, Network
 
 
@@ -91,6 +93,15 @@ def test_arithmetic_finds_a_ratio(fit, error, rows_of):
     assert helped < plain
 
 
+def test_lookalikes_find_clusters_that_no_few_columns_tell_apart(fit, error, rows_of):
+    random = np.random.default_rng(0)
+    clusters = random.integers(100, size=1_600)
+    X = random.normal(size=(100, 8))[clusters] + random.normal(0, 0.3, (len(clusters), 8))
+    train, test = halves(rows_of(X, clusters % 2))
+    plain, helped = (error(fit("lightgbm", train, {"lookalikes": on}), test) for on in (False, True))
+    assert helped < plain / 2
+
+
 def test_crosses_find_what_only_a_pair_of_categories_tells(fit, error, rows_of):
     random = np.random.default_rng(0)
     codes = random.integers(25, size=(6_000, 2))
@@ -99,13 +110,15 @@ def test_crosses_find_what_only_a_pair_of_categories_tells(fit, error, rows_of):
     assert error(fit("lightgbm", train, {"encodings": "crosses"}, stages=30), test) < 0.05
 
 
-@pytest.mark.parametrize(("generator", "option"), [(Encodings, "crosses"), (Neighbours, True)])
+@pytest.mark.parametrize(
+    ("generator", "option"), [(Encodings, "crosses"), (Neighbours, True), (Lookalikes, True)]
+)
 def test_a_rows_generated_features_do_not_tell_its_random_target(generator, option, rows_of):
     random = np.random.default_rng(0)
     rows = rows_of(random.integers(200, size=(1_000, 3)), random.normal(size=1_000))
     if generator is Encodings:
         rows = replace(rows, info=replace(rows.info, levels=(200,) * 3))
-    made, for_training = generator.fit(rows, np.arange(3), rows.y[:, None], option)
+    made, for_training = generator.fit(Probe(rows, np.ones(3)), option)
 
     def strongest(features):
         return max(abs(np.corrcoef(column, rows.y)[0, 1]) for column in features.T if column.std())
