@@ -88,10 +88,7 @@ class Ensemble:
         """Rows x (lower, upper), around the table's `outputs`."""
         if self.intervals is None:
             raise InputError(f"Intervals are for regression, and this model's target is {self.target.task}.")
-        remembered = np.zeros(len(table), bool)
-        if self.memory:
-            known, hashes = self.memory.hashes, row_hashes(table)
-            remembered = known.take(np.searchsorted(known, hashes), mode="clip") == hashes
+        remembered = self.memory.find(row_hashes(table))[1] if self.memory else np.zeros(len(table), bool)
         return self.intervals.around(outputs[:, 0], remembered, coverage)
 
     def frame(self, table: Table, outputs: np.ndarray, coverage: float | None = None) -> pd.DataFrame:

@@ -76,13 +76,9 @@ class Intervals:
         never_negative = bool(y.min() >= 0)
         if memory is None:
             return cls(Calibration.fit(predicted, y, weights), None, never_negative)
-        at = np.searchsorted(memory.hashes, hashes)
-        twins = memory.counts[at] - weights
-        repeated = twins > 1e-9
-        # Each repeated row is recalled from its twins alone, as a later copy of it would be.
-        recalled = (memory.prior_count * predicted + memory.sums[at, 0] - weights * y) / (
-            memory.prior_count + twins
-        )
+        at, _ = memory.find(hashes)
+        repeated = memory.counts[at] - weights > 1e-9
+        recalled = memory.recall_from_twins(at, predicted[:, None], y[:, None], weights)[:, 0]
         lone = ~repeated if (~repeated).sum() >= ROWS_A_BAND else np.ones(len(y), bool)
         return cls(
             Calibration.fit(predicted[lone], y[lone], weights[lone]),

@@ -65,9 +65,7 @@ def inspect_table(
         features, (about_target, y) = features[~missing], _summarise_target(labels, missing, task)
     schema = Schema(guess_columns(features, roles), has_names(features))
     table = schema.encode(features)
-    found_task = about_target.task if about_target else ""
-    leaks = [] if y is None else likely_leaks(schema, table, y, found_task)
-    groups = [name for name in likely_groups(schema, table, y, found_task) if name not in leaks]
+    leaks, groups = _leaks_and_groups(schema, table, y, about_target.task if about_target else "")
     columns = [_summarise_column(column, features[column.name]) for column in schema.columns]
     warnings = _messages(schema, leaks, groups)
     return Inspection(rows, columns, about_target, _count_duplicates(table, y), groups, leaks, warnings)
@@ -75,9 +73,14 @@ def inspect_table(
 
 def serious_warnings(schema: Schema, table: Table, y: np.ndarray, task: str) -> list[str]:
     """Reasons to distrust a fit on this encoded data, each naming a column and the way out."""
-    leaks = likely_leaks(schema, table, y, task)
-    groups = [name for name in likely_groups(schema, table, y, task) if name not in leaks]
-    return _messages(schema, leaks, groups)
+    return _messages(schema, *_leaks_and_groups(schema, table, y, task))
+
+
+def _leaks_and_groups(
+    schema: Schema, table: Table, y: np.ndarray | None, task: str
+) -> tuple[list[str], list[str]]:
+    leaks = [] if y is None else likely_leaks(schema, table, y, task)
+    return leaks, [name for name in likely_groups(schema, table, y, task) if name not in leaks]
 
 
 def _messages(schema: Schema, leaks: list[str], groups: list[str]) -> list[str]:

@@ -76,30 +76,31 @@ class Memory:
         own = np.ones(len(y)) if weights is None else weights / weights.mean()
         counts = np.bincount(groups, own)
         sums = np.column_stack([np.bincount(groups, own * column) for column in targets.T])
-        twin_counts = counts[groups[rows]] - own[rows]
-        others = sums[groups[rows]] - own[rows, None] * targets[rows]
-        losses = {
-            prior: loss(_mixed(predicted, twin_counts, others, prior), y[rows], own[rows])
-            for prior in PRIOR_COUNTS
-        }
-        best = min(losses, key=losses.__getitem__)
-        return (
-            cls(distinct, counts, sums, best)
-            if losses[best] < 0.95 * loss(predicted, y[rows], own[rows])
-            else None
-        )
+
+        def loss_with(memory: Memory) -> float:
+            recalled = memory.recall_from_twins(groups[rows], predicted, targets[rows], own[rows])
+            return loss(recalled, y[rows], own[rows])
+
+        best = min((cls(distinct, counts, sums, prior) for prior in PRIOR_COUNTS), key=loss_with)
+        return best if loss_with(best) < 0.95 * loss(predicted, y[rows], own[rows]) else None
+
+    def find(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's place in the memory, and whether it really is there."""
+        at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
+        return at, self.hashes[at] == hashes
 
     def recall(self, table: Table, predicted: np.ndarray) -> np.ndarray:
-        hashes = row_hashes(table)
-        at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        seen = self.hashes[at] == hashes
-        return np.where(
-            seen[:, None], _mixed(predicted, self.counts[at], self.sums[at], self.prior_count), predicted
-        )
+        at, seen = self.find(row_hashes(table))
+        return np.where(seen[:, None], self._mixed(predicted, self.counts[at], self.sums[at]), predicted)
+
+    def recall_from_twins(
+        self, at: np.ndarray, predicted: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """For training rows, each without its own target: as a later copy of it would be recalled."""
+        return self._mixed(predicted, self.counts[at] - weights, self.sums[at] - weights[:, None] * targets)
 
     def save(self) -> State:
         return dict(vars(self))
 
-
-def _mixed(predicted: np.ndarray, counts: np.ndarray, sums: np.ndarray, prior_count: float) -> np.ndarray:
-    return (prior_count * predicted + sums) / (prior_count + counts[:, None])
+    def _mixed(self, predicted: np.ndarray, counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        return (self.prior_count * predicted + sums) / (self.prior_count + counts[:, None])

@@ -22,10 +22,6 @@ class Views:
     dense: DenseEncoder
 
     @classmethod
-    def fit(cls, table: Table, names: Iterable[str]) -> Views:
-        return cls.fit_transform(table, names)[0]
-
-    @classmethod
     def fit_transform(cls, table: Table, names: Iterable[str]) -> tuple[Views, dict[str, Any]]:
         fitted = [TextEncoder.fit(column) for column in table.texts.T]
         texts, tfidfs = tuple(encoder for encoder, _ in fitted), [tfidf for _, tfidf in fitted]

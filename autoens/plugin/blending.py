@@ -86,10 +86,13 @@ class LinearBlend:
     """Below 1 sharpens the blended probabilities; above 1 softens them."""
     intercept: float = 0.0
 
-    def predict(self, members: np.ndarray) -> np.ndarray:
+    def weighted_sum(self, members: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(self.weights)
         terms = log_probabilities(members[used], self.log_floor) if self.log_floor else members[used]
-        blended = np.einsum("m,mro->ro", self.weights[used], terms) + self.intercept
+        return np.einsum("m,mro->ro", self.weights[used], terms) + self.intercept
+
+    def predict(self, members: np.ndarray) -> np.ndarray:
+        blended = self.weighted_sum(members)
         if self.log_floor:
             return softmax(blended)
         return blended if self.temperature == 1 else softmax(log_probabilities(blended) / self.temperature)

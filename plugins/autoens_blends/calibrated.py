@@ -34,8 +34,7 @@ class CalibratedBlend:
         return self.base.weights
 
     def predict(self, members: np.ndarray) -> np.ndarray:
-        used = members[self.weights != 0]
-        return self.probabilities(_logits(self.base, used), _links(used))
+        return self.probabilities(_logits(self.base, members), _links(members[self.weights != 0]))
 
     def probabilities(self, logits: np.ndarray, links: Iterable[np.ndarray]) -> np.ndarray:
         corrections = np.sum([shares @ link for shares, link in zip(self.links, links, strict=True)], axis=0)
@@ -49,10 +48,8 @@ class CalibratedBlend:
         return cls(**state | {"base": LinearBlend.load(state["base"])})
 
 
-def _logits(base: LinearBlend, used: np.ndarray) -> np.ndarray:
-    logits = np.einsum(
-        "m,mro->ro", base.weights[base.weights != 0], log_probabilities(used, regularised.FLOOR)
-    )
+def _logits(base: LinearBlend, members: np.ndarray) -> np.ndarray:
+    logits = base.weighted_sum(members)
     return logits - logits.mean(axis=1, keepdims=True)
 
 
@@ -72,8 +69,9 @@ def fit(
     penalty, stiffness = (params.get(name, default) for name, default in DEFAULTS.items())
     base = regularised.fit({"penalty": penalty}, oof, y, weights, loss)
     sample = np.random.default_rng(0).permutation(len(y))[: FITTED_CELLS // oof.shape[2]]
-    used, y = oof[np.ix_(base.weights != 0, sample)].astype(np.float32), y[sample]
-    logits, links = _logits(base, used).astype(np.float32), list(_links(used))
+    oof, y = oof[:, sample].astype(np.float32, copy=False), y[sample]
+    used = oof[base.weights != 0]
+    logits, links = _logits(base, oof).astype(np.float32), list(_links(used))
     rows, classes = np.arange(len(y)), oof.shape[2]
     row_weights = np.ones(len(y), np.float32) if weights is None else weights[sample].astype(np.float32)
 

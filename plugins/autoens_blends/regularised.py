@@ -12,8 +12,7 @@ from autoens.plugin import LinearBlend, Loss, Params, log_probabilities, logit_w
 if TYPE_CHECKING:
     from optuna import Trial
 
-FLOOR = 1e-3
-DEFAULTS = {"penalty": 30.0, "floor": FLOOR}
+DEFAULTS = {"penalty": 30.0, "floor": 1e-3}
 LEAST_SHARE = 0.03
 """A member with less weight than this costs more at predict than it gives."""
 
