@@ -34,8 +34,6 @@ from autoens.settings import Settings
 from autoens.summary import Recipe, RecipeMember, Summary, Trial
 from autoens.threads import one_blas_thread
 
-POLL_SECONDS = 0.2
-
 
 @dataclass(frozen=True)
 class Training:
@@ -160,10 +158,9 @@ def _with_unused_columns(new: Schema, old: Schema) -> Schema:
 def _run_all(attempts: list[Attempt], runner: Runner) -> None:
     for attempt in attempts:
         runner.add(attempt)
-    while runner.attempts:
-        for ended in runner.advance(POLL_SECONDS):
-            if ended.status != "complete":
-                raise SearchError(f"The member '{ended.trial.learner}' failed on the new data: {ended.note}")
+    for ended in runner.finish_all():
+        if ended.status != "complete":
+            raise SearchError(f"The member '{ended.trial.learner}' failed on the new data: {ended.note}")
 
 
 def _summary(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -72,13 +73,14 @@ class Assembly:
 
     def _member(self, pick: Pick) -> Member:
         candidate, fits, models, shares = pick.candidate, self._refits.fits_of(pick), [], []
+        kinds = Counter(fit.refit for fit in fits)  # Refits share one half, if fold models have the other.
         for fit in fits:
             stored = self._ledger.store.models(fit)[-self._refits.models_kept(candidate, fit) :]
             count = candidate.refit_stages(pick.stage) if fit.refit else candidate.stages[pick.stage]
             for content in stored:
                 model: Any = candidate.learner.restore(archive.unpack(content))
                 models.append(model.prefix(min(count, model.stages)) if candidate.learner.stages else model)
-                shares.append(1 / (len(fits) * len(stored)))
+                shares.append(1 / (len(kinds) * kinds[fit.refit] * len(stored)))
         return Member(candidate.learner, models, shares)
 
 

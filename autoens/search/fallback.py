@@ -23,9 +23,8 @@ def fit_anything(search: MemberSearch) -> str:
     runner.pool.load(search.workload)
     for name, plan in sorted(plans.items(), key=lambda item: item[1].seconds):
         runner.add(search.attempt(search.ledger.new_trial(name, plan.params), plan, math.inf))
-        while runner.attempts:
-            for attempt in runner.advance(0):
-                search.finish(attempt)
+        for attempt in runner.finish_all():
+            search.finish(attempt)
         if search.library.candidates:
             return f"There was no time for a search, so this is one untuned {name} model."
     raise SearchError(_why_nothing_finished(search))

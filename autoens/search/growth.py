@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from autoens.plugin import Learner
+from autoens.search.contenders import FEW_ROWS
 from autoens.search.library import Candidate, Library
 from autoens.search.pacing import Pacing
 from autoens.search.tuner import Plan, Tuner
@@ -14,7 +15,8 @@ from autoens.search.tuner import Plan, Tuner
 LEAST_WEIGHT = 0.08
 """A member is grown while each of its replicas carries this much of the blend."""
 WRAP_FROM_WEIGHT = 0.5
-MOST_REPLICAS = 4
+MOST_REPLICAS, MOST_BEFORE_SPARES = 4, 2
+"""Where only refits predict, a spare refit does what a replica does, without the cost of its folds."""
 LEAST_STEP, GREATEST_STEP = 1.4, 4.0
 """How many times as long a deeper fit takes."""
 
@@ -61,8 +63,12 @@ class Growth:
                 yield Step(("effort", member.trial.number), member, tuner, deeper)
             if blend[member] >= WRAP_FROM_WEIGHT:
                 yield from self._wrappings(member)
-            if len(member.fits) < MOST_REPLICAS and "bag_count" not in member.learner.fixed:
+            if len(member.fits) < self._most_replicas(member) and "bag_count" not in member.learner.fixed:
                 yield Step((member.trial.number, len(member.fits)), member, tuner, own, len(member.fits))
+
+    def _most_replicas(self, member: Candidate) -> int:
+        has_spares = self.pacing.clock.timed and member.learner.randomised and self.pacing.rows >= FEW_ROWS
+        return MOST_BEFORE_SPARES if has_spares else MOST_REPLICAS
 
     def _deeper(self, tuner: Tuner, own: Plan, room: float) -> Plan | None:
         pace = own.seconds / tuner.seconds_for(own.params, own.fraction)  # This member's, over its learner's.

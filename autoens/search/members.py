@@ -101,7 +101,8 @@ class MemberSearch:
         if room < self._pacing.allowance:  # The last seconds would all go to whatever is quick and useless.
             tuners = [tuner for tuner in tuners if not tuner.spent or self._weight_of(tuner)]
         for tuner in sorted(tuners, key=lambda tuner: self._lead(tuner, allowance)):
-            if tuner.likely_seconds(allowance) > room or not (proposal := tuner.propose()):
+            useful = [one.trial for one in self.library.blend if one.learner is tuner.learner]
+            if tuner.likely_seconds(allowance) > room or not (proposal := tuner.propose(useful)):
                 continue
             plan = tuner.first_plan(proposal.params, allowance)
             if plan.seconds > room:

@@ -15,10 +15,9 @@ from autoens.search.library import Pick
 from autoens.search.members import MemberSearch
 from autoens.search.recipes import RecipeStudy
 from autoens.search.refits import Refits
-from autoens.search.runner import Attempt
+from autoens.search.runner import POLL_SECONDS, Attempt
 from autoens.search.timetable import Timetable
 
-POLL_SECONDS = 0.2
 FEWEST_RECIPE_TRIALS, MOST_RECIPE_TRIALS = 3, 60
 
 

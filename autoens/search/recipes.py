@@ -16,7 +16,7 @@ from autoens.search.designs import Design, Designs
 from autoens.search.ledger import Ledger
 from autoens.search.library import EVERY_ROW, Pick, Positions
 from autoens.search.refits import Refits
-from autoens.search.studies import new_study, suggestions_of
+from autoens.search.studies import suggestions_of
 from autoens.search.verdicts import BLOCKS, Verdict, choose
 from autoens.summary import RECIPE, Trial
 
@@ -57,7 +57,8 @@ class RecipeStudy:
         by_target = np.argsort(self.library.y[self._rows], kind="stable")
         self._blocks = [by_target[block::BLOCKS] for block in range(min(BLOCKS, len(by_target)))]
 
-        self.study = new_study(RECIPE, ledger.problem.seed, random_trials=0)
+        sampler = optuna.samplers.TPESampler(seed=ledger.problem.seed, n_startup_trials=0)
+        self.study = optuna.create_study(study_name=RECIPE, sampler=sampler)
         self.openings = self.designs.openings()
         for opening in self.openings:
             self.study.enqueue_trial(opening)

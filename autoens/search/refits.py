@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from autoens.search.contenders import FEW_ROWS
 from autoens.search.latency import LatencyLimit
@@ -17,8 +18,17 @@ from autoens.store import Fit
 NEARLY_ALL_ROWS = 0.92
 STAND_IN_BYTES = 10_000_000
 """Fold models stand in for a refit that came too late. Saving more than this would overrun the budget."""
-MOST_REFITS, SPARE_BATCH_SECONDS = 8, 1e-4
+MOST_REFITS, SPARE_BATCH_SECONDS = 8, 2.5e-4
 """Spare time buys more refits of a member, while it predicts a row in its weight's share of this time."""
+PLANNED_WORTH = 0.08
+"""Time is set aside for a spare that is worth this much."""
+
+
+class Spare(NamedTuple):
+    candidate: Candidate
+    replica: int
+    worth: float
+    """The share of the blend that each of the member's models would carry without it."""
 
 
 @dataclass
@@ -50,7 +60,7 @@ class Refits:
         return self.search.folds + self.helps(candidate)
 
     def fits_of(self, pick: Pick) -> list[Fit]:
-        """The fits that a member predicts with, in equal shares."""
+        """The fits that a member predicts with."""
         folded, made = pick.candidate.fits[: pick.replicas], pick.candidate.refits
         refits = [
             made[replica] for replica in sorted(made) if replica < pick.replicas or self._has_spares(pick)
@@ -76,6 +86,12 @@ class Refits:
     def seconds_needed(self, members: Iterable[Candidate]) -> list[float]:
         return [self._seconds_for(member) for member in members if self.helps(member) for _ in member.fits]
 
+    def seconds_for_spares(self) -> float:
+        """For those that the running blend's members would gain most from."""
+        library = self.search.library
+        spares = self._spares({pick: library.blend[pick.candidate] for pick in library.blend_picks()})
+        return sum(self._seconds_for(spare.candidate) for spare in spares if spare.worth >= PLANNED_WORTH)
+
     def propose(self, picks: Iterable[Pick], ends_by: float) -> Attempt | None:
         """The next refit for these members, in their order, that there is time for."""
         wanted = ((pick.candidate, replica) for pick in picks for replica in range(pick.replicas))
@@ -83,14 +99,16 @@ class Refits:
 
     def propose_spare(self, shares: Mapping[Pick, float], ends_by: float) -> Attempt | None:
         """A refit with another seed. It needs no folds, since a mean of more seeds is never the worse bet."""
-        wanted = [
-            (share / replica, pick.candidate, replica)
+        spares = sorted(self._spares(shares), key=lambda spare: -spare.worth)
+        return self._first_in_time(((spare.candidate, spare.replica) for spare in spares), ends_by)
+
+    def _spares(self, shares: Mapping[Pick, float]) -> list[Spare]:
+        return [
+            Spare(pick.candidate, replica, share / replica)
             for pick, share in shares.items()
-            if self._has_spares(pick)
+            if self._has_spares(pick) and self.helps(pick.candidate)
             for replica in range(pick.replicas, self._most_refits(pick.candidate.fits[0], share))
         ]
-        wanted.sort(key=lambda spare: -spare[0])
-        return self._first_in_time(((candidate, replica) for _, candidate, replica in wanted), ends_by)
 
     def _has_spares(self, pick: Pick) -> bool:
         learner = pick.candidate.learner

@@ -6,7 +6,7 @@ import itertools
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from autoens.fitting import Job, Result
 from autoens.summary import Status, Trial
 from autoens.workers import Pool
 
+POLL_SECONDS = 0.2
 START_UP_SECONDS = 4.0
 UNTIMED_LIMIT_SECONDS = 3600.0
 """With no budget, a fit that takes this long, and a hundred times its estimate, is taken for endless."""
@@ -92,6 +93,11 @@ class Runner:
                 )
         self._start_folds()
         return self._ended()
+
+    def finish_all(self) -> Iterator[Attempt]:
+        """Each attempt as it ends, until none is left."""
+        while self.attempts:
+            yield from self.advance(POLL_SECONDS)
 
     def stop(self, reason: str, which: Callable[[Attempt], bool] = lambda attempt: True) -> list[Attempt]:
         for attempt in filter(which, self.attempts):

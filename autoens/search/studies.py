@@ -21,15 +21,14 @@ def quiet_optuna() -> Iterator[None]:
         optuna.logging.set_verbosity(verbosity)
 
 
-def new_study(name: str, seed: int, random_trials: int) -> optuna.Study:
-    sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=random_trials)
-    return optuna.create_study(study_name=name, sampler=sampler)
-
-
 def suggestions_of(trial: optuna.trial.BaseTrial) -> dict[str, Any]:
     return {
         name: [value, distribution_to_json(trial.distributions[name])] for name, value in trial.params.items()
     }
+
+
+def values_of(suggested: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, (value, _) in suggested.items()}
 
 
 def add_finished(
@@ -39,7 +38,7 @@ def add_finished(
     trial = optuna.trial.create_trial(
         state=state,
         value=None if state == TrialState.FAIL else value,
-        params={name: chosen for name, (chosen, _) in suggested.items()},
+        params=values_of(suggested),
         distributions={name: json_to_distribution(text) for name, (_, text) in suggested.items()},
         intermediate_values={0: value} if state == TrialState.PRUNED and value is not None else None,
     )

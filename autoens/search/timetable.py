@@ -10,6 +10,8 @@ from autoens.search.refits import Refits
 
 RECIPE_SHARE = 0.025
 """The share of the budget for the recipe study."""
+SPARE_SHARE = 0.06
+"""The most that is set aside for spare refits."""
 WRAP_UP_SECONDS = 0.5
 SECONDS_PER_MODEL_BYTE = 1.5e-8
 """Loading the chosen models, then saving and logging them."""
@@ -37,8 +39,8 @@ class Timetable:
     @property
     def trials_end_at(self) -> float:
         """The recipe study and the refits share the cores after this."""
+        budget, workers = self.search.clock.budget, self.search.runner.pool.size
         refits = self.refits.seconds_needed(self.search.library.blend)
-        shared = (sum(refits) + 1.5 * self.recipe_seconds) / self.search.runner.pool.size
-        return self.wrap_up_at - min(
-            max(self.recipe_seconds, shared, *refits), 0.4 * self.search.clock.budget
-        )
+        spares = min(self.refits.seconds_for_spares() / workers, SPARE_SHARE * budget)
+        shared = (sum(refits) + 1.5 * self.recipe_seconds) / workers + spares
+        return self.wrap_up_at - min(max(self.recipe_seconds, shared, *refits), 0.4 * budget)

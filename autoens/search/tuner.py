@@ -6,6 +6,7 @@ import contextlib
 import math
 import statistics
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,10 +14,11 @@ import optuna
 from optuna.trial import TrialState
 
 from autoens.plugin import Learner, Params, TableInfo
-from autoens.search.studies import add_finished, new_study, suggestions_of
+from autoens.search.sampler import NearbySampler
+from autoens.search.studies import add_finished, suggestions_of, values_of
 from autoens.summary import Trial
 
-RANDOM_TRIALS = 2
+MOST_REPEATS = 20
 FAILURES_IN_A_ROW = 3
 LEAST_SAMPLE_ROWS = 5_000
 OVERSPEND = 2.5
@@ -43,7 +45,8 @@ class Tuner:
     def __init__(self, learner: Learner, info: TableInfo, seed: int, machine_slowness: list[float]) -> None:
         """All tuners add to `machine_slowness`, which stands in until a learner has been timed itself."""
         self.learner, self.info, self._machine_slowness = learner, info, machine_slowness
-        self.study = new_study(learner.name, seed, RANDOM_TRIALS)
+        self._sampler = NearbySampler(seed)
+        self.study = optuna.create_study(study_name=learner.name, sampler=self._sampler)
         self.spent = 0.0
         self.recent_gain = 0.0
         """How much of the ensemble's loss this learner's latest seconds removed, per second."""
@@ -66,11 +69,13 @@ class Tuner:
         params = self._next.params if self._next else self._openings[0] if self._openings else {}
         return self.first_plan(params, allowance).seconds
 
-    def propose(self) -> Proposal | None:
-        """The next configuration that has not been tried. It stays the next until `take` is called."""
-        for _ in range(20):
+    def propose(self, useful: Sequence[Trial]) -> Proposal | None:
+        """An untried configuration, near one of these trials. It stays the next until `take` is called."""
+        self._sampler.centres = self._centres(useful)
+        for repeats in range(MOST_REPEATS):
             if self._next or not self.has_more:
                 return self._next
+            self._sampler.at_random = repeats  # Among few choices, TPE keeps coming back to the best.
             proposal = self._opening() if self._openings else self._ask()
             if proposal and self._essence(proposal.params) not in self._seen:
                 self._next = proposal
@@ -127,6 +132,12 @@ class Tuner:
         self._slowness.append(seconds / self._declared(params, fraction))
         if self.learner.cost and len(self._slowness) == 1:
             self._machine_slowness.append(self._slowness[0])
+
+    def _centres(self, useful: Sequence[Trial]) -> list[dict[str, Any]]:
+        """Optuna's parameters for those of the trials that have any, or else for the study's best."""
+        centres = [values_of(trial.suggested) for trial in useful if trial.suggested]
+        finished = self.study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        return centres or ([self.study.best_params] if finished else [])
 
     def _declared(self, params: Params, fraction: float) -> float:
         info = replace(self.info, rows=max(1, round(self.info.rows * fraction)))

@@ -58,6 +58,7 @@ def autoens_learners() -> list[Learner]:
             cost=cost,
             efforts=[{"cell_rows": rows} for rows in (600, 1_200, 2_400, 4_500)],
             priority=lambda info: 0.6,
+            randomised=True,
             refit=True,
             holds_rows=True,
             load=KernelModel.load,

@@ -48,6 +48,35 @@ def test_max_trials_counts_learner_trials(tuned):
     assert (tuned.leaderboard_["learner"] != "recipe").sum() == 30
 
 
+def test_tuning_builds_on_a_good_opening_in_a_large_space(search):
+    """The opening has eleven of twelve switches right, and each wrong one spoils the slope."""
+    switches = [f"switch{index}" for index in range(12)]
+    learner = Learner(
+        "switches",
+        lambda params, train, context: Line(2 + sum(params.values())),
+        lambda trial, info: {name: trial.suggest_categorical(name, [0, 1, 2, 3]) for name in switches},
+        lambda info: [dict.fromkeys(switches, 0) | {"switch0": 3}],
+        view="native",
+    )
+    trials = search(learners=[learner], max_trials=20, combiners=["best"]).studies_["switches"].trials
+    # The first round of three is planned before any trial has ended.
+    right = [list(trial.params.values()).count(0) for trial in trials[3:]]
+    assert len(right) > 10
+    assert min(right) >= 5
+
+
+def test_a_small_space_is_tried_to_its_end(search):
+    learner = Learner(
+        "grid",
+        lambda params, train, context: Line(sum(params.values())),
+        lambda trial, info: {name: trial.suggest_categorical(name, [0, 1]) for name in "ab"},
+        lambda info: [{"a": 1, "b": 1}],
+        view="native",
+    )
+    board = search(learners=[learner], max_trials=12, combiners=["best"]).leaderboard_
+    assert len(board.query("learner == 'grid'")) == 4
+
+
 def test_a_learner_without_stages_is_boosted_unasked(search):
     model = search(learners=["decision_tree(max_depth=1)"], max_trials=6)
     heaviest = model.recipe_.members[0]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autoens.plugin import Learner
-from autoens.search import recipes, refits
+from autoens.search import growth, recipes, refits
 from autoens.search.contenders import FIRST_TRIALS
 from autoens.search.verdicts import Verdict, choose
 
@@ -110,6 +110,14 @@ def test_spare_time_buys_more_refits_and_the_recipe_counts_them(search, monkeypa
     (planned,), (member,) = model.recipe_.members, model.ensemble_.members
     assert planned.replicas == planned.bag_count == len(member.models) == refits.MOST_REFITS
     assert len({forest.splits.thresholds.tobytes() for forest in member.models}) == refits.MOST_REFITS
+
+
+def test_fold_models_of_a_small_table_keep_half_the_say_beside_spare_refits(search, monkeypatch):
+    monkeypatch.setattr(refits, "SPARE_BATCH_SECONDS", 1.0)
+    monkeypatch.setattr(growth, "MOST_REPLICAS", 1)
+    model = search(learners=["mlp(epochs=3)"], max_trials=1, time_budget=600)
+    (member,) = model.ensemble_.members
+    assert member.shares == pytest.approx([1 / 6] * 3 + [0.5 / refits.MOST_REFITS] * refits.MOST_REFITS)
 
 
 def verdict(block_errors, cost=1.0, losses=None):
