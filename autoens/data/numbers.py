@@ -43,6 +43,8 @@ _ASCII_FORMS = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x2212: or
 _NOT_A_DIGIT = re.compile(r"[^0-9]")
 _CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
 _INFINITIES = {sign + word: float(sign + "inf") for sign in ("", "+", "-") for word in ("inf", "infinity")}
+_DURATION_TYPES = (dt.timedelta, np.timedelta64)
+_NUMBER_TYPES = (float, int, np.floating, np.integer, np.bool_, Decimal, Fraction)
 _WORDS = TRUTH_VALUES | _INFINITIES
 _MISSING_SPELLINGS = sorted({case(mark) for mark in MISSING_MARKS for case in (str, str.upper, str.title)})
 
@@ -73,9 +75,9 @@ def _parse_word_or_clock(text: str) -> float | None:
 
 
 def _convert(cell: Any) -> float | None:
-    if isinstance(cell, dt.timedelta | np.timedelta64):
+    if isinstance(cell, _DURATION_TYPES):
         return pd.Timedelta(cell) / pd.Timedelta(seconds=1)
-    if not isinstance(cell, float | int | np.floating | np.integer | np.bool_ | Decimal | Fraction):
+    if not isinstance(cell, _NUMBER_TYPES):
         return None
     try:
         return float(cell)

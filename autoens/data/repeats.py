@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -22,15 +23,21 @@ LEAST_EVIDENCE_ROWS = 20
 def row_hashes(table: Table) -> np.ndarray:
     """A 64-bit hash of each row. Model files store these, so the function must never change."""
     hashes = np.empty(len(table), np.uint64)
-    salts = _mix(np.arange(1, 1 + table.values.shape[1] + table.texts.shape[1], dtype=np.uint64))
+    salts = _salts(table.values.shape[1] + table.texts.shape[1])
     for start in range(0, len(table), CHUNK_ROWS):
-        chunk = table.take(slice(start, start + CHUNK_ROWS))
+        rows = slice(start, start + CHUNK_ROWS)
         # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
-        numbers = np.fmin(chunk.values + np.float32(0), np.float32(np.inf)).view(np.uint32)
-        texts = np.array([zlib.crc32(text.encode(errors="replace")) for text in chunk.texts.flat], np.uint32)
-        cells = np.hstack([numbers, texts.reshape(chunk.texts.shape)])
-        hashes[start : start + CHUNK_ROWS] = _mix(cells + salts).sum(axis=1)
+        cells = np.fmin(table.values[rows] + 0, np.inf).view(np.uint32)
+        if table.texts.size:
+            sums = [[zlib.crc32(text.encode(errors="replace")) for text in row] for row in table.texts[rows]]
+            cells = np.hstack([cells, np.array(sums, np.uint32)])
+        hashes[rows] = _mix(cells + salts).sum(axis=1)
     return hashes
+
+
+@cache
+def _salts(columns: int) -> np.ndarray:
+    return _mix(np.arange(1, 1 + columns, dtype=np.uint64))
 
 
 def _mix(values: np.ndarray) -> np.ndarray:
@@ -81,16 +88,19 @@ class Memory:
             recalled = memory.recall_from_twins(groups[rows], predicted, targets[rows], own[rows])
             return loss(recalled, y[rows], own[rows])
 
-        best = min((cls(distinct, counts, sums, prior) for prior in PRIOR_COUNTS), key=loss_with)
-        return best if loss_with(best) < 0.95 * loss(predicted, y[rows], own[rows]) else None
+        memories = [cls(distinct, counts, sums, prior) for prior in PRIOR_COUNTS]
+        losses = [loss_with(memory) for memory in memories]
+        return memories[np.argmin(losses)] if min(losses) < 0.95 * loss(predicted, y[rows], own[rows]) else None
 
     def find(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place in the memory, and whether it really is there."""
-        at = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
+        at = np.minimum(self.hashes.searchsorted(hashes), len(self.hashes) - 1)
         return at, self.hashes[at] == hashes
 
     def recall(self, table: Table, predicted: np.ndarray) -> np.ndarray:
         at, seen = self.find(row_hashes(table))
+        if not seen.any():
+            return predicted
         return np.where(seen[:, None], self._mixed(predicted, self.counts[at], self.sums[at]), predicted)
 
     def recall_from_twins(

@@ -60,6 +60,7 @@ class Schema:
         self._places = np.array(find_columns(self._names, self._needs), dtype=int)
         self._slots = np.cumsum([0, *(len(column.feature_names) for column in self._features)])
         self._is_number = np.array([isinstance(column, NumberColumn) for column in self._features], bool)
+        self._reads_strings = any(self._levels) or bool(self._texts)
         self._offsets = np.array([getattr(column, "offset", 0.0) for column in self._features])
 
     @classmethod
@@ -84,10 +85,7 @@ class Schema:
         places = self._locate(table.columns.tolist() if has_names(table) else None, table.shape[1])
         # A row from a file may carry clues, and a wide one is quicker as a block.
         if len(table) == 1 and len(places) <= 500 and not table.attrs:
-            row = table.iloc[0]
-            # `iloc` is quicker, but where all columns are numeric it turns long integers into floats.
-            cells = table.to_numpy(object)[0] if is_numeric(row.dtype) else row.to_numpy(object)
-            return self._encode_row(cells[places].tolist())
+            return self._encode_row(self._cells_of_frame(table)[places].tolist())
         return self._encode_frame(table, places)
 
     def to_json(self) -> dict[str, Any]:
@@ -115,6 +113,12 @@ class Schema:
         except KeyError:
             cells = list(record.values())
             return [cells[place] for place in self._locate(list(record), len(cells))]
+
+    def _cells_of_frame(self, frame: pd.DataFrame) -> np.ndarray:
+        # `iloc` reads strings quicker, but where all columns are numeric it turns long integers into floats.
+        if self._reads_strings and not is_numeric((row := frame.iloc[0]).dtype):
+            return row.to_numpy(object)
+        return frame.to_numpy(object)[0]
 
     def _encode_row(self, cells: Sequence[Any]) -> Table:
         features: list[float] = []

@@ -87,8 +87,9 @@ class LinearBlend:
     intercept: float = 0.0
 
     def weighted_sum(self, members: np.ndarray) -> np.ndarray:
-        used = np.flatnonzero(self.weights)
-        terms = log_probabilities(members[used], self.log_floor) if self.log_floor else members[used]
+        (used,) = self.weights.nonzero()
+        terms = members.take(used, axis=0)
+        terms = log_probabilities(terms, self.log_floor) if self.log_floor else terms
         return np.einsum("m,mro->ro", self.weights[used], terms) + self.intercept
 
     def predict(self, members: np.ndarray) -> np.ndarray:

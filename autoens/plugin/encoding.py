@@ -57,19 +57,19 @@ class DenseEncoder:
             chunk = X[start : start + CHUNK_ROWS]
             parts = [
                 self._numbers(chunk),
-                np.isnan(chunk[:, self.flagged]),
-                chunk[:, self.hot_columns] == self.hot_codes,
+                np.isnan(chunk.take(self.flagged, axis=1)),
+                chunk.take(self.hot_columns, axis=1) == self.hot_codes,
             ]
             np.concatenate(parts, axis=1, out=dense[start : start + CHUNK_ROWS])
         return dense
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
-        numbers = X[:, self.numbers]
+        numbers = X.take(self.numbers, axis=1)
         numbers = np.where(np.isnan(numbers), self.centre, numbers)
         if not self.scaled:
             return numbers
         limit = np.minimum(self.spread, 1e30) * 1e6
-        z = np.clip(numbers - self.centre, -limit, limit) / self.spread
+        z = np.minimum(np.maximum(numbers - self.centre, -limit), limit) / self.spread
         return z / np.sqrt(1 + np.square(z / 3))  # Outliers bend towards ±3 and keep their order.
 
     def save(self) -> State:

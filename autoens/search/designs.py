@@ -9,7 +9,6 @@ from typing import Any
 import optuna
 
 from autoens.plugin import Combiner, Params
-from autoens.search.latency import LatencyLimit
 from autoens.search.library import Pick
 from autoens.search.refits import Refits
 
@@ -104,10 +103,6 @@ class Designs:
     def _within_latency(self, choices: list[Choice]) -> list[Choice]:
         if not (limit := self._refits.latency):
             return choices
-        everyone = [Choice(place) for place in range(len(self._shortlist))]
-        return self._rationed(choices, limit) or self._rationed(everyone, limit)[:1] or [self._quickest()]
-
-    def _rationed(self, choices: list[Choice], limit: LatencyLimit) -> list[Choice]:
         picks = [choice.of(self._shortlist) for choice in choices]
         seconds_each = [self._refits.row_seconds(pick) / pick.replicas for pick in picks]
         granted = limit.ration([pick.replicas for pick in picks], seconds_each)
@@ -116,7 +111,3 @@ class Designs:
             for choice, replicas in zip(choices, granted, strict=True)
             if replicas
         ]
-
-    def _quickest(self) -> Choice:
-        alone = [Choice(place, pick.replicas - 1) for place, pick in enumerate(self._shortlist)]
-        return min(alone, key=lambda choice: self._refits.row_seconds(choice.of(self._shortlist)))

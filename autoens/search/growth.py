@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from autoens.plugin import Learner
-from autoens.search.contenders import FEW_ROWS
 from autoens.search.library import Candidate, Library
 from autoens.search.pacing import Pacing
 from autoens.search.tuner import Plan, Tuner
@@ -16,9 +15,11 @@ LEAST_WEIGHT = 0.08
 """A member is grown while each of its replicas carries this much of the blend."""
 WRAP_FROM_WEIGHT = 0.5
 MOST_REPLICAS, MOST_BEFORE_SPARES = 4, 2
-"""Where only refits predict, a spare refit does what a replica does, without the cost of its folds."""
+"""The second is for a member that spare refits can strengthen, without the cost of folds."""
 LEAST_STEP, GREATEST_STEP = 1.4, 4.0
 """How many times as long a deeper fit takes."""
+
+MemberTest = Callable[[Candidate], bool]
 
 
 class Step(NamedTuple):
@@ -39,10 +40,10 @@ class Growth:
     replicas_left: float
     _taken: set[Hashable] = field(default_factory=set)
 
-    def take(self, ends_by: float, *, new_trials: bool) -> Step | None:
+    def take(self, ends_by: float, spares_suffice: MemberTest, *, new_trials: bool) -> Step | None:
         """The most promising step that there is time for, and that has not been taken."""
         room = self.pacing.room(ends_by)
-        for step in self._steps(room):
+        for step in self._steps(room, spares_suffice):
             allowed = self.replicas_left > 0 if step.replica else new_trials
             if allowed and step.key not in self._taken and step.plan.seconds <= room:
                 self._taken.add(step.key)
@@ -51,7 +52,7 @@ class Growth:
                 return step
         return None
 
-    def _steps(self, room: float) -> Iterator[Step]:
+    def _steps(self, room: float, spares_suffice: MemberTest) -> Iterator[Step]:
         blend = self.library.blend
         for member in sorted(blend, key=lambda member: -blend[member] / len(member.fits)):
             if blend[member] / len(member.fits) < LEAST_WEIGHT:
@@ -63,12 +64,9 @@ class Growth:
                 yield Step(("effort", member.trial.number), member, tuner, deeper)
             if blend[member] >= WRAP_FROM_WEIGHT:
                 yield from self._wrappings(member)
-            if len(member.fits) < self._most_replicas(member) and "bag_count" not in member.learner.fixed:
+            most = MOST_BEFORE_SPARES if spares_suffice(member) else MOST_REPLICAS
+            if len(member.fits) < most and "bag_count" not in member.learner.fixed:
                 yield Step((member.trial.number, len(member.fits)), member, tuner, own, len(member.fits))
-
-    def _most_replicas(self, member: Candidate) -> int:
-        has_spares = self.pacing.clock.timed and member.learner.randomised and self.pacing.rows >= FEW_ROWS
-        return MOST_BEFORE_SPARES if has_spares else MOST_REPLICAS
 
     def _deeper(self, tuner: Tuner, own: Plan, room: float) -> Plan | None:
         pace = own.seconds / tuner.seconds_for(own.params, own.fraction)  # This member's, over its learner's.

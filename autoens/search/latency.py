@@ -14,9 +14,15 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-AIM, ACCEPTED = 0.55, 0.6
-"""Shares of the limit, for estimates and for the measured model. Both are made on a warm cache."""
-BLEND_SECONDS = 5e-5
+AIM, AIM_ALONE = 0.22, 0.33
+"""Shares of the limit for the best-case times of a model's parts, and of a model with one member.
+
+Among a program's other work, on a busy machine, a call takes up to four times its best case. The first
+member gives the most, so more is risked for it.
+"""
+ACCEPTED = 0.6
+"""The share of the limit that the finished model may take, in a run of calls."""
+BLEND_SECONDS = 3e-5
 TIMED_ROWS, PASSES = 9, 5
 
 
@@ -26,17 +32,22 @@ class LatencyLimit:
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
         tables = [schema.encode(row) for row in self._rows]
-        self.member_seconds = AIM * milliseconds / 1000 - _seconds(schema.encode, self._rows) - BLEND_SECONDS
+        overhead = min(_timings(schema.encode, self._rows)) + BLEND_SECONDS
+        self.member_seconds = AIM * milliseconds / 1000 - overhead
         """What is left for all the members together."""
-        self._view_seconds = {name: _seconds(views.only([name]).transform, tables) for name in views.names}
-
-    def seconds_by_view(self) -> dict[str, float]:
+        alone = AIM_ALONE * milliseconds / 1000 - overhead
+        self.seconds_by_view = {
+            name: max(alone - min(_timings(views.only([name]).transform, tables)), 1e-9)
+            for name in views.names
+        }
         """The most that one model can take, once its view has been built."""
-        return {name: max(self.member_seconds - own, 1e-9) for name, own in self._view_seconds.items()}
 
     def ration(self, wanted: Sequence[int], seconds_each: Sequence[float]) -> list[int]:
-        """How many of its wanted replicas each member gets, in order. All get one before any gets two."""
-        granted, left = [0] * len(wanted), self.member_seconds
+        """How many of its wanted replicas each member gets, in order. All get one before any gets two.
+
+        The first member always has one.
+        """
+        granted, left = [1] + [0] * (len(wanted) - 1), self.member_seconds - seconds_each[0]
         for replica in range(max(wanted)):
             for place, seconds in enumerate(seconds_each):
                 if granted[place] == replica < wanted[place] and seconds <= left:
@@ -46,11 +57,11 @@ class LatencyLimit:
 
     def measure(self, ensemble: Ensemble) -> float:
         """Milliseconds for one row."""
-        return 1000 * _seconds(ensemble.predict, self._rows)
+        return 1000 * statistics.median(_timings(ensemble.predict, self._rows))
 
     def is_kept_by(self, milliseconds: float) -> bool:
         return milliseconds <= ACCEPTED * self.milliseconds
 
 
-def _seconds(call: Callable[[Any], object], rows: Sequence[Any]) -> float:
-    return statistics.median(timeit.timeit(partial(call, row), number=1) for row in [*rows] * PASSES)
+def _timings(call: Callable[[Any], object], rows: Sequence[Any]) -> list[float]:
+    return [timeit.timeit(partial(call, row), number=1) for row in [*rows] * PASSES]

@@ -183,7 +183,7 @@ def _describe(attempt: Attempt, results: list[Result], stages: list[int]) -> Fit
         lengths=[max(result.stages, default=attempt.job.stages or 1) for result in results],
         fraction=attempt.job.fraction,
         seconds=statistics.fmean(result.seconds for result in results),
-        row_seconds=statistics.median(result.row_seconds for result in results),
+        row_seconds=min(result.row_seconds for result in results),
         batch_seconds=statistics.median(result.batch_seconds for result in results),
         size=sum(len(result.model) for result in results) // len(results),
     )

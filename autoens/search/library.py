@@ -135,8 +135,9 @@ class Library:
         return max(1.0, candidate.fits[0].row_seconds / self.row_limits.get(candidate.learner.view, np.inf))
 
     def quick(self, among: Collection[Candidate]) -> list[Candidate]:
-        """Those within the limit on latency, or all if there are none."""
-        return [candidate for candidate in among if self.slowness(candidate) == 1] or list(among)
+        """Those within the limit on latency, or else the nearest to it."""
+        least = min(map(self.slowness, among))
+        return [candidate for candidate in among if self.slowness(candidate) == least]
 
     def reblend(self, newcomers: Iterable[Candidate]) -> float:
         """Offer candidates to the running blend, and return the share of its loss that they remove."""

@@ -13,7 +13,7 @@ import numpy as np
 from autoens.fitting import Job, Workload
 from autoens.plugin import Learner
 from autoens.search import racing
-from autoens.search.growth import Growth
+from autoens.search.growth import Growth, MemberTest
 from autoens.search.ledger import Ledger
 from autoens.search.pacing import Pacing
 from autoens.search.runner import Attempt, Runner
@@ -61,12 +61,13 @@ class MemberSearch:
         replicas -= sum(len(candidate.fits) - 1 for candidate in self.library.candidates.values())
         self._growth = Growth(self.library, self.tuners, self.wrapped, self._pacing, replicas)
 
-    def propose(self, ends_by: float) -> Attempt | None:
+    def propose(self, ends_by: float, spares_suffice: MemberTest) -> Attempt | None:
         """The most useful attempt that can end in time, if there is one."""
         few_left = self._trials_left <= (self.max_trials or 0) // TRIALS_PER_GROWN_TRIAL
         late = few_left or self.clock.elapsed > GROW_FROM * self.clock.budget
-        first, second = (self._grow, self._explore) if late else (self._explore, self._grow)
-        return first(ends_by) or second(ends_by)
+        if late:
+            return self._grow(ends_by, spares_suffice) or self._explore(ends_by)
+        return self._explore(ends_by) or self._grow(ends_by, spares_suffice)
 
     def finish(self, attempt: Attempt) -> None:
         gain = self.ledger.enter(attempt)
@@ -136,8 +137,8 @@ class MemberSearch:
     def _weight_of(self, tuner: Tuner) -> float:
         return sum(weight for one, weight in self.library.blend.items() if one.learner is tuner.learner)
 
-    def _grow(self, ends_by: float) -> Attempt | None:
-        if not (step := self._growth.take(ends_by, new_trials=self._trials_left > 0)):
+    def _grow(self, ends_by: float, spares_suffice: MemberTest) -> Attempt | None:
+        if not (step := self._growth.take(ends_by, spares_suffice, new_trials=self._trials_left > 0)):
             return None
         if step.replica:
             return self.attempt(step.member.trial, step.plan, ends_by, step.replica)

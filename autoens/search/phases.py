@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from autoens.plugin import Combiner
 from autoens.search.assembly import Assembly
@@ -33,7 +34,7 @@ class Phases:
     def __post_init__(self) -> None:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library
         if self.latency:
-            self.library.row_limits = self.latency.seconds_by_view()
+            self.library.row_limits = self.latency.seconds_by_view
         self.refits = Refits(self.members, self.latency)
         self.timetable = Timetable(self.members, self.refits)
 
@@ -74,7 +75,7 @@ class Phases:
         if self.clock.spent and self.library.candidates:
             return None
         timetable = self.timetable
-        if attempt := self.members.propose(timetable.trials_end_at):
+        if attempt := self.members.propose(timetable.trials_end_at, self.refits.spares_suffice):
             # Estimates are rough, and a little overrun is better than a lost trial.
             attempt.ends_by = min(attempt.ends_by + timetable.recipe_seconds / 2, timetable.wrap_up_at)
             return attempt
@@ -84,9 +85,10 @@ class Phases:
     def _search_in_rounds(self) -> None:
         """Each round is planned whole and entered in order, so the number of workers changes nothing."""
         size = max(3, (self.members.max_trials or 0) // 8)
+        propose = partial(self.members.propose, math.inf, self.refits.spares_suffice)
         while not self.clock.interrupted:
             attempts: list[Attempt] = []
-            while len(attempts) < size and (attempt := self.members.propose(math.inf)):
+            while len(attempts) < size and (attempt := propose()):
                 attempts.append(attempt)
                 self.runner.add(attempt)
             if not attempts:

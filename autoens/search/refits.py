@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from autoens.search.contenders import FEW_ROWS
+from autoens.search.growth import LEAST_WEIGHT
 from autoens.search.latency import LatencyLimit
 from autoens.search.library import Candidate, Pick
 from autoens.search.members import MemberSearch
@@ -20,8 +21,6 @@ STAND_IN_BYTES = 10_000_000
 """Fold models stand in for a refit that came too late. Saving more than this would overrun the budget."""
 MOST_REFITS, SPARE_BATCH_SECONDS = 8, 2.5e-4
 """Spare time buys more refits of a member, while it predicts a row in its weight's share of this time."""
-PLANNED_WORTH = 0.08
-"""Time is set aside for a spare that is worth this much."""
 
 
 class Spare(NamedTuple):
@@ -53,6 +52,10 @@ class Refits:
 
     def helps(self, candidate: Candidate) -> bool:
         return self._in_time_order or (self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1)
+
+    def spares_suffice(self, candidate: Candidate) -> bool:
+        """Whether a spare refit would do for a member what another replica does."""
+        return self._allows_spares(candidate) and self.helps(candidate) and not self._few_rows
 
     def models_per_replica(self, candidate: Candidate) -> int:
         if self.single or self._only_refits(candidate):
@@ -90,7 +93,7 @@ class Refits:
         """For those that the running blend's members would gain most from."""
         library = self.search.library
         spares = self._spares({pick: library.blend[pick.candidate] for pick in library.blend_picks()})
-        return sum(self._seconds_for(spare.candidate) for spare in spares if spare.worth >= PLANNED_WORTH)
+        return sum(self._seconds_for(spare.candidate) for spare in spares if spare.worth >= LEAST_WEIGHT)
 
     def propose(self, picks: Iterable[Pick], ends_by: float) -> Attempt | None:
         """The next refit for these members, in their order, that there is time for."""
@@ -111,9 +114,11 @@ class Refits:
         ]
 
     def _has_spares(self, pick: Pick) -> bool:
-        learner = pick.candidate.learner
-        uncut = pick.replicas == len(pick.candidate.fits) and "bag_count" not in learner.fixed
-        return uncut and learner.randomised and self.search.clock.timed and not self.latency
+        return pick.replicas == len(pick.candidate.fits) and self._allows_spares(pick.candidate)
+
+    def _allows_spares(self, candidate: Candidate) -> bool:
+        varies = candidate.learner.randomised and "bag_count" not in candidate.learner.fixed
+        return varies and self.search.clock.timed and not self.latency
 
     def _most_refits(self, fit: Fit, share: float) -> int:
         quick = share * SPARE_BATCH_SECONDS / max(fit.batch_seconds, 1e-9)

@@ -71,12 +71,10 @@ class Tuner:
 
     def propose(self, useful: Sequence[Trial]) -> Proposal | None:
         """An untried configuration, near one of these trials. It stays the next until `take` is called."""
-        self._sampler.centres = self._centres(useful)
         for repeats in range(MOST_REPEATS):
             if self._next or not self.has_more:
                 return self._next
-            self._sampler.at_random = repeats  # Among few choices, TPE keeps coming back to the best.
-            proposal = self._opening() if self._openings else self._ask()
+            proposal = self._opening() if self._openings else self._ask(useful, repeats)
             if proposal and self._essence(proposal.params) not in self._seen:
                 self._next = proposal
             elif proposal and proposal.asked:
@@ -135,9 +133,10 @@ class Tuner:
 
     def _centres(self, useful: Sequence[Trial]) -> list[dict[str, Any]]:
         """Optuna's parameters for those of the trials that have any, or else for the study's best."""
-        centres = [values_of(trial.suggested) for trial in useful if trial.suggested]
+        if centres := [values_of(trial.suggested) for trial in useful if trial.suggested]:
+            return centres
         finished = self.study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
-        return centres or ([self.study.best_params] if finished else [])
+        return [self.study.best_params] if finished else []
 
     def _declared(self, params: Params, fraction: float) -> float:
         info = replace(self.info, rows=max(1, round(self.info.rows * fraction)))
@@ -162,8 +161,10 @@ class Tuner:
                 return Proposal(params, suggested)
         return Proposal(params)
 
-    def _ask(self) -> Proposal | None:
+    def _ask(self, useful: Sequence[Trial], repeats: int) -> Proposal | None:
         assert self.learner.space
+        self._sampler.centres = self._centres(useful)
+        self._sampler.at_random = repeats  # Among few choices, TPE keeps coming back to the best.
         asked = self.study.ask()
         try:
             return Proposal(self.learner.space(asked, self.info), suggestions_of(asked), asked)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,7 +38,7 @@ class CalibratedBlend:
         return self.probabilities(_logits(self.base, members), _links(members[self.weights != 0]))
 
     def probabilities(self, logits: np.ndarray, links: Iterable[np.ndarray]) -> np.ndarray:
-        corrections = np.sum([shares @ link for shares, link in zip(self.links, links, strict=True)], axis=0)
+        corrections = reduce(np.add, map(np.matmul, self.links, links))
         return softmax(logits * (1 + self.slopes / 2) + self.biases + corrections.reshape(logits.shape))
 
     def save(self) -> State:
@@ -50,7 +51,7 @@ class CalibratedBlend:
 
 def _logits(base: LinearBlend, members: np.ndarray) -> np.ndarray:
     logits = base.weighted_sum(members)
-    return logits - logits.mean(axis=1, keepdims=True)
+    return logits - logits.sum(axis=1, keepdims=True) / logits.shape[1]
 
 
 def _links(used: np.ndarray) -> Iterator[np.ndarray]:

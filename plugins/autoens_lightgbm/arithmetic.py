@@ -30,10 +30,11 @@ class Arithmetic:
         return self, self.transform(train.X)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        first, second = X[:, self.pairs[:, 0]], X[:, self.pairs[:, 1]]
+        first, second = X.take(self.pairs[:, 0], axis=1), X.take(self.pairs[:, 1], axis=1)
         with np.errstate(all="ignore"):
             scaled = second * self.scales.astype(np.float32)
-            return np.hstack([first / second, first + scaled, first - scaled]).clip(-1e30, 1e30)
+            features = np.concatenate([first / second, first + scaled, first - scaled], axis=1)
+        return np.minimum(np.maximum(features, -1e30), 1e30)
 
     def save(self) -> State:
         return dict(vars(self))

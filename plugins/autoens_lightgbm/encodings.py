@@ -51,7 +51,7 @@ class Encodings:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         hashes = _hashes(X, self.columns, self.salts)
-        slots = np.minimum(np.searchsorted(self.keys, hashes), len(self.keys) - 1)
+        slots = np.minimum(self.keys.searchsorted(hashes), len(self.keys) - 1)
         return self.table[np.where(self.keys[slots] == hashes, slots, -1)].reshape(len(X), -1)
 
     def save(self) -> State:
@@ -76,11 +76,9 @@ def _choose(probe: Probe, option: str) -> list[tuple[int, ...]]:
 
 
 def _hashes(X: np.ndarray, columns: np.ndarray, salts: np.ndarray) -> np.ndarray:
+    (used,) = np.bincount(columns.ravel()).nonzero()
     # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
-    used = np.flatnonzero(np.bincount(columns.ravel()))
-    places = used.searchsorted(columns)
-    values = np.fmin(X[:, used] + np.float32(0), np.float32(np.inf), dtype=np.float32)
+    values = np.fmin(X.take(used, axis=1) + 0, np.inf, dtype=np.float32)
     bits = values.view(np.uint32).astype(np.uint64)
     bits ^= (bits >> np.uint64(16)) + np.uint64(1 << 32)
-    first, second, third = (bits[:, places[:, at]] * salts[:, at] for at in range(3))
-    return first + second + third
+    return np.einsum("rce,ec->re", bits.take(used.searchsorted(columns.T), axis=1), salts)

@@ -26,6 +26,8 @@ DEFAULTS: dict[str, Any] = {
     "linear_lambda": 10.0,
     **OPTIONS,
 }
+BINARY_LOGITS = np.array([0.0, 1.0])
+"""The booster scores the second class against the first."""
 MOST_ROUNDS = 10_000
 ROUNDS_PER_CHECK = 5
 BLOCKS_FROM_ROWS, BLOCK_TREES = 2_500, 25
@@ -66,9 +68,7 @@ class LightGBMModel:
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
         if self.preparation.task == "regression":
             return self.preparation.target.inverse(scores)
-        return softmax(
-            np.hstack([np.zeros_like(scores), scores]) if self.preparation.task == "binary" else scores
-        )
+        return softmax(scores * BINARY_LOGITS if self.preparation.task == "binary" else scores)
 
     def prefix(self, count: int) -> LightGBMModel:
         return replace(self, stages=count)

@@ -32,7 +32,8 @@ class Nearby(ABC):
         """Features from rows x COUNT distances, and rows x COUNT x signals."""
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return self._around(self._index, self.signals, placed(X[:, self.columns], self.centre, self.spread))
+        points = placed(X.take(self.columns, axis=1), self.centre, self.spread)
+        return self._around(self._index, self.signals, points)
 
     def cross_fitted(self, parts: np.ndarray) -> np.ndarray:
         """The training rows' own features, each from the other parts, so that none sees its own target."""
@@ -55,7 +56,7 @@ class Nearby(ABC):
 
     def _around(self, tree: Any, signals: np.ndarray, points: np.ndarray) -> np.ndarray:
         distances, nearest = tree.query(points, self.COUNT, eps=self.SLACK)
-        return self.describe(distances, signals[nearest])
+        return self.describe(distances, signals.take(nearest, axis=0))
 
 
 def centre_and_spread(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,4 +79,4 @@ def tree_of(points: np.ndarray) -> Any:
 
 def running_means(signals: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Each signal's mean over each count of the nearest rows."""
-    return (np.cumsum(signals, axis=1)[:, counts - 1] / counts[:, None]).reshape(len(signals), -1)
+    return (signals.cumsum(axis=1).take(counts - 1, axis=1) / counts[:, None]).reshape(len(signals), -1)

@@ -33,7 +33,7 @@ class Neighbours(Nearby):
         return self, self.cross_fitted(parts)
 
     def describe(self, distances: np.ndarray, signals: np.ndarray) -> np.ndarray:
-        return np.hstack([running_means(signals, COUNTS), distances[:, -1:]])
+        return np.concatenate([running_means(signals, COUNTS), distances[:, -1:]], axis=1)
 
 
 def _best_plane(points: np.ndarray, residuals: np.ndarray, parts: np.ndarray) -> list[int]:

@@ -81,7 +81,7 @@ class Preparation:
 
     def features(self, X: np.ndarray) -> np.ndarray:
         generated = [generator.transform(X) for generator in self.generators.values()]
-        features = np.hstack([X, *generated], dtype=np.float32) if generated else X
+        features = np.concatenate([X, *generated], axis=1, dtype=np.float32) if generated else X
         return self.bounds.transform(features) if self.bounds else features
 
     def start(self, X: np.ndarray) -> Any:
@@ -89,7 +89,7 @@ class Preparation:
         if not (self.linear and self.dense):
             return 0.0
         scores = self.linear.scores(self.dense.transform(X))
-        return np.diff(scores) if self.task == "binary" else scores
+        return scores[:, 1:] - scores[:, :1] if self.task == "binary" else scores
 
     def objective(self, train: Rows) -> dict[str, Any]:
         if self.task == "regression":

@@ -49,9 +49,11 @@ class Inputs:
         return replace(uncentred, means=uncentred.transform(sample).mean(axis=0) / scales)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        along, ramps = (X[:, self.columns] - self.middles) * self.slopes, len(self.columns) - self.waves
-        inputs = np.concatenate([X, along[:, :ramps].clip(-1, 1), np.sin(along[:, ramps:])], axis=1)
-        return (inputs - self.means) * self.scales
+        if len(self.columns):
+            along = (X.take(self.columns, axis=1) - self.middles) * self.slopes
+            ramps = len(self.columns) - self.waves
+            X = np.concatenate([X, along[:, :ramps].clip(-1, 1), np.sin(along[:, ramps:])], axis=1)
+        return (X - self.means) * self.scales
 
     def save(self) -> State:
         return dict(vars(self))

@@ -75,8 +75,8 @@ def test_rations_fit_the_limit(members, seconds):
     limit = LatencyLimit.__new__(LatencyLimit)
     limit.member_seconds = seconds
     granted = limit.ration(wanted, each)
-    assert any(granted) == (min(each) <= seconds)
+    assert granted[0] >= 1
     assert all(got <= asked for got, asked in zip(granted, wanted, strict=True))
-    assert np.dot(granted, each) <= seconds + 1e-9
+    assert np.dot(granted, each) <= max(seconds, each[0]) + 1e-9
     if np.dot(wanted, each) < 0.999 * seconds:
         assert granted == pytest.approx(wanted)
