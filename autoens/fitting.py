@@ -10,6 +10,7 @@ import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from autoens.plugin import Context, Learner, Params, Rows, stage_grid
 CACHE_BYTES = 400e6
 PREDICTION_CELLS = 10_000_000
 REPLICA_FRACTION = 0.8
+TIMED_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Result:
     predictions: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Stages x validation rows x outputs."""
     row_seconds: float = 0.0
-    """The time to predict one row alone."""
+    """The time to predict one row alone, at best."""
     batch_seconds: float = 0.0
     """The time per row to predict many."""
 
@@ -122,7 +124,9 @@ def _with_predictions(result: Result, model: Any, learner: Learner, valid: Rows)
     else:
         stages, predictions = [1], np.asarray(model.predict(valid.X))[None]
     batch_seconds = (time.perf_counter() - started) / len(valid)
-    row_seconds = min(timeit.repeat(lambda: model.predict(valid.X[:1]), number=1, repeat=3))
+    # Each call has a new row, since the last one's path through a model is still in the cache.
+    rows = (valid.X[row : row + 1] for row in range(min(TIMED_ROWS, len(valid))))
+    row_seconds = min(timeit.timeit(partial(model.predict, row), number=1) for row in rows)
 
     if predictions.shape[1:] != shape:
         raise ValueError(f"predict gave shape {predictions.shape[1:]}, not rows x outputs {shape}")

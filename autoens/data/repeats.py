@@ -90,7 +90,8 @@ class Memory:
 
         memories = [cls(distinct, counts, sums, prior) for prior in PRIOR_COUNTS]
         losses = [loss_with(memory) for memory in memories]
-        return memories[np.argmin(losses)] if min(losses) < 0.95 * loss(predicted, y[rows], own[rows]) else None
+        helps = min(losses) < 0.95 * loss(predicted, y[rows], own[rows])
+        return memories[np.argmin(losses)] if helps else None
 
     def find(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place in the memory, and whether it really is there."""

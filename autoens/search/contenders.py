@@ -1,25 +1,30 @@
 """Which trials a recipe may draw on.
 
 On a small, noisy table, the best of many trials is mostly the luckiest. So the later ones join only if
-choosing among all trials beats choosing among the first, on rows that took no part in the choice.
+choosing among all trials beats choosing among the first, on rows that took no part in the choice. Openings
+come first, since a tuned trial owes its place to the same luck.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from autoens.data.folds import Fold
 from autoens.plugin import greedy_weights
 from autoens.search.library import Candidate, Library
+from autoens.search.tuner import Tuner
 
 FIRST_TRIALS = 12
 FEW_ROWS = 2_000
 
 
-def contenders(library: Library, folds: Sequence[Fold]) -> list[Candidate]:
-    everyone = sorted(library.quick(library.candidates.values()), key=lambda one: one.trial.number)
+def contenders(library: Library, tuners: Mapping[str, Tuner], folds: Sequence[Fold]) -> list[Candidate]:
+    def turn(candidate: Candidate) -> tuple[bool, int]:
+        return not tuners[candidate.learner.name].is_opening(candidate.trial.params), candidate.trial.number
+
+    everyone = sorted(library.quick(library.candidates.values()), key=turn)
     names = [candidate.learner.name for candidate in everyone]
     first = [one for at, one in enumerate(everyone) if at < FIRST_TRIALS or names[at] not in names[:at]]
     if len(library.y) >= FEW_ROWS or len(first) == len(everyone):

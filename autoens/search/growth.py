@@ -13,9 +13,10 @@ from autoens.search.tuner import Plan, Tuner
 
 LEAST_WEIGHT = 0.08
 """A member is grown while each of its replicas carries this much of the blend."""
+LEAST_WEIGHT_WITH_SPARES = 0.4
+"""The same for another replica, where a spare refit would give it without the cost of folds."""
 WRAP_FROM_WEIGHT = 0.5
-MOST_REPLICAS, MOST_BEFORE_SPARES = 4, 2
-"""The second is for a member that spare refits can strengthen, without the cost of folds."""
+MOST_REPLICAS = 4
 LEAST_STEP, GREATEST_STEP = 1.4, 4.0
 """How many times as long a deeper fit takes."""
 
@@ -55,7 +56,7 @@ class Growth:
     def _steps(self, room: float, spares_suffice: MemberTest) -> Iterator[Step]:
         blend = self.library.blend
         for member in sorted(blend, key=lambda member: -blend[member] / len(member.fits)):
-            if blend[member] / len(member.fits) < LEAST_WEIGHT:
+            if (each := blend[member] / len(member.fits)) < LEAST_WEIGHT:
                 break
             tuner, fit, params = self.tuners[member.learner.name], member.fits[0], member.trial.params
             seconds = fit.seconds if self.pacing.clock.timed else tuner.seconds_for(params, fit.fraction)
@@ -64,8 +65,8 @@ class Growth:
                 yield Step(("effort", member.trial.number), member, tuner, deeper)
             if blend[member] >= WRAP_FROM_WEIGHT:
                 yield from self._wrappings(member)
-            most = MOST_BEFORE_SPARES if spares_suffice(member) else MOST_REPLICAS
-            if len(member.fits) < most and "bag_count" not in member.learner.fixed:
+            worth_folds = each >= LEAST_WEIGHT_WITH_SPARES or not spares_suffice(member)
+            if worth_folds and len(member.fits) < MOST_REPLICAS and "bag_count" not in member.learner.fixed:
                 yield Step((member.trial.number, len(member.fits)), member, tuner, own, len(member.fits))
 
     def _deeper(self, tuner: Tuner, own: Plan, room: float) -> Plan | None:

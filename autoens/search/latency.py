@@ -14,12 +14,14 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-AIM, AIM_ALONE = 0.22, 0.33
+AIM, AIM_ALONE = 0.22, 0.28
 """Shares of the limit for the best-case times of a model's parts, and of a model with one member.
 
 Among a program's other work, on a busy machine, a call takes up to four times its best case. The first
 member gives the most, so more is risked for it.
 """
+LEAST_SHARE = 0.15
+"""Of the time that reading a row leaves, the share that one member can always have."""
 ACCEPTED = 0.6
 """The share of the limit that the finished model may take, in a run of calls."""
 BLEND_SECONDS = 3e-5
@@ -32,12 +34,11 @@ class LatencyLimit:
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
         tables = [schema.encode(row) for row in self._rows]
-        overhead = min(_timings(schema.encode, self._rows)) + BLEND_SECONDS
-        self.member_seconds = AIM * milliseconds / 1000 - overhead
+        limit, overhead = milliseconds / 1000, min(_timings(schema.encode, self._rows)) + BLEND_SECONDS
+        self.member_seconds = AIM * limit - overhead
         """What is left for all the members together."""
-        alone = AIM_ALONE * milliseconds / 1000 - overhead
         self.seconds_by_view = {
-            name: max(alone - min(_timings(views.only([name]).transform, tables)), 1e-9)
+            name: seconds_alone(limit, overhead + min(_timings(views.only([name]).transform, tables)))
             for name in views.names
         }
         """The most that one model can take, once its view has been built."""
@@ -61,6 +62,11 @@ class LatencyLimit:
 
     def is_kept_by(self, milliseconds: float) -> bool:
         return milliseconds <= ACCEPTED * self.milliseconds
+
+
+def seconds_alone(limit: float, overhead: float) -> float:
+    """What a lone member may take. Where rows are slow to read, a worse member would save little."""
+    return max(AIM_ALONE * limit - overhead, LEAST_SHARE * (limit - overhead), 1e-9)
 
 
 def _timings(call: Callable[[Any], object], rows: Sequence[Any]) -> list[float]:

@@ -20,8 +20,10 @@ from autoens.search.runner import Attempt, Runner
 from autoens.search.tuner import OVERSPEND, Plan, Tuner
 from autoens.summary import RECIPE, Trial
 
-GROW_FROM = 0.5
+GROW_FROM, GROW_FROM_AT_LATEST = 0.5, 0.68
 """The share of the budget after which growing the blend's members comes before new trials."""
+PAYING_GAIN, PAYING_WITHIN = 0.005, 0.15
+"""Growth waits while tuned trials remove this share of the loss within this share of the budget."""
 TRIALS_PER_REPLICA, TRIALS_PER_GROWN_TRIAL = 4, 6
 """How a count of trials is shared out."""
 
@@ -59,12 +61,13 @@ class MemberSearch:
         self._trials_left = (self.max_trials or math.inf) - sum(one.status != "stopped" for one in earlier)
         replicas = math.ceil(self.max_trials / TRIALS_PER_REPLICA) if self.max_trials else math.inf
         replicas -= sum(len(candidate.fits) - 1 for candidate in self.library.candidates.values())
+        self._tuning_gains: list[tuple[float, float]] = []
         self._growth = Growth(self.library, self.tuners, self.wrapped, self._pacing, replicas)
 
     def propose(self, ends_by: float, spares_suffice: MemberTest) -> Attempt | None:
         """The most useful attempt that can end in time, if there is one."""
         few_left = self._trials_left <= (self.max_trials or 0) // TRIALS_PER_GROWN_TRIAL
-        late = few_left or self.clock.elapsed > GROW_FROM * self.clock.budget
+        late = few_left or self.clock.elapsed > self._grow_from() * self.clock.budget
         if late:
             return self._grow(ends_by, spares_suffice) or self._explore(ends_by)
         return self._explore(ends_by) or self._grow(ends_by, spares_suffice)
@@ -81,6 +84,8 @@ class MemberSearch:
         if job.replica == 0:
             tuner.spent += seconds
             tuner.recent_gain = (tuner.recent_gain + gain / seconds) / 2
+            if tuner.is_tuning(attempt.trial):
+                self._tuning_gains.append((self.clock.elapsed, gain))
             self._tell(tuner, attempt.trial)
 
     def attempt(self, trial: Trial, plan: Plan, ends_by: float, replica: int = 0) -> Attempt:
@@ -91,6 +96,11 @@ class MemberSearch:
         seconds = max(OVERSPEND * plan.seconds, self._pacing.allowance) if limited else math.inf
         job = Job(learner, plan.params, None, seed, seconds, replica, plan.fraction, stages)
         return Attempt(trial, job, list(range(self.folds)), plan.seconds, ends_by)
+
+    def _grow_from(self) -> float:
+        since = self.clock.elapsed - PAYING_WITHIN * self.clock.budget
+        pays = sum(gain for moment, gain in self._tuning_gains if moment > since) > PAYING_GAIN
+        return GROW_FROM_AT_LATEST if pays else GROW_FROM
 
     def _explore(self, ends_by: float) -> Attempt | None:
         """A new trial, for the learner that is furthest behind its fair share of the time."""

@@ -37,7 +37,7 @@ class CrossFit(NamedTuple):
 class RecipeStudy:
     def __init__(self, ledger: Ledger, combiners: Sequence[Combiner], refits: Refits) -> None:
         self.ledger, self.library, self._refits = ledger, ledger.library, refits
-        self._contenders = contenders(self.library, ledger.problem.blend_folds)
+        self._contenders = contenders(self.library, refits.search.tuners, ledger.problem.blend_folds)
         self.shortlist = self.library.shortlist(self._contenders, SHORTLIST)
         for pick in self.shortlist:
             pick.candidate.spoken_for = True

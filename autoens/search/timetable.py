@@ -10,7 +10,7 @@ from autoens.search.refits import Refits
 
 RECIPE_SHARE = 0.025
 """The share of the budget for the recipe study."""
-SPARE_SHARE = 0.06
+SPARE_SHARE = 0.1
 """The most that is set aside for spare refits."""
 WRAP_UP_SECONDS = 0.5
 SECONDS_PER_MODEL_BYTE = 1.5e-8

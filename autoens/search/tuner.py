@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import statistics
+import warnings
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -53,6 +54,7 @@ class Tuner:
         self.best_value: float | None = None
         self.trouble: str | None = None
         self._openings = deque(learner.openings(info))
+        self._opened = [self._essence(params) for params in self._openings]
         self._next: Proposal | None = None
         self._seen: list[Params] = []
         self._asked: dict[int, optuna.Trial] = {}
@@ -89,6 +91,13 @@ class Tuner:
             self._asked[trial.number] = self._next.asked
         self._seen.append(self._essence(self._next.params))
         self._next = None
+
+    def is_opening(self, params: Params) -> bool:
+        return self._essence(params) in self._opened
+
+    def is_tuning(self, trial: Trial) -> bool:
+        """Whether Optuna proposed this trial, and awaits its end."""
+        return trial.number in self._asked
 
     def tell(self, trial: Trial, value: float | None) -> None:
         """Report a trial's end. This is also how the trials of an earlier run come back."""
@@ -153,7 +162,7 @@ class Tuner:
     def _opening(self) -> Proposal:
         params = self._openings.popleft()
         # Optuna learns from an opening if that sets every parameter of the space, within its range.
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
             replay: Any = optuna.trial.FixedTrial(dict(params))
             if self.learner.space and self.learner.space(replay, self.info) == params:
                 suggested = suggestions_of(replay)

@@ -11,7 +11,7 @@ from autoens_lightgbm.model import DEFAULTS, LightGBMModel, fit
 if TYPE_CHECKING:
     from optuna import Trial
 
-LEARNING_RATES = (0.2, 0.14, 0.1, 0.07, 0.05, 0.03, 0.018)
+LEARNING_RATES = (0.2, 0.14, 0.1, 0.07, 0.05, 0.03)
 
 
 def options(info: TableInfo) -> dict[str, list[Any]]:
@@ -24,6 +24,7 @@ def options(info: TableInfo) -> dict[str, list[Any]]:
         "neighbours": [False, True] if numbers > 1 and info.rows >= 2_000 else [],
         "lookalikes": [False, True] if numbers > 1 and 2_000 <= info.rows <= 100_000 else [],
         "linear_leaves": [False, True] if 1 < numbers <= 200 else [],
+        "max_bin": [255, 20, 1023] if numbers else [],
         "log_target": [False, True] if info.skewed else [],
     }
     return {name: choices for name, choices in offered.items() if choices}
@@ -91,6 +92,7 @@ def cost(params: Params, info: TableInfo) -> float:
     used = 2 + columns * settings["feature_fraction"]
     leaves = min(settings["num_leaves"], info.rows / settings["min_data_in_leaf"] / 2 + 1)
     scan = leaves * used * (1.2e-6 if settings["extra_trees"] else 2.2e-6) * min(1, info.rows / 1500)
+    scan *= (settings["max_bin"] / 255) ** 0.4
     tree = 8e-5 + 8e-6 * leaves + scan + info.rows * (2e-8 + 1.1e-9 * used * math.log2(leaves + 1))
     tree *= 2 if settings["linear_leaves"] else 1
     rounds = (

@@ -23,6 +23,7 @@ OPTIONS = {
     "lookalikes": False,
     "log_target": False,
     "linear_leaves": False,
+    "max_bin": 255,
 }
 GENERATORS: dict[str, Any] = {
     "encodings": Encodings,
@@ -39,7 +40,7 @@ BINNING = {
     "num_threads": 1,
     "verbose": -1,
 }
-GENERATED_BINS = 63
+FEWEST_BINS = 20
 NATIVE_LEVELS = 32
 PROBE_ROWS = 6_000
 
@@ -76,8 +77,8 @@ class Preparation:
         if options["linear_leaves"]:
             bounds = Bounds.fit(features, train.info.categorical)
             self, features = replace(self, bounds=bounds), bounds.transform(features)
-        binned = self._dataset(train, features)
-        return self, binned, valid and self._dataset(valid, self.features(valid.X), binned)
+        binned = self._dataset(train, features, options["max_bin"])
+        return self, binned, valid and self._dataset(valid, self.features(valid.X), reference=binned)
 
     def features(self, X: np.ndarray) -> np.ndarray:
         generated = [generator.transform(X) for generator in self.generators.values()]
@@ -107,11 +108,13 @@ class Preparation:
     def _scaled(self, rows: Rows) -> Rows:
         return replace(rows, y=self.target.forward(rows.y)) if self.task == "regression" else rows
 
-    def _dataset(self, rows: Rows, features: np.ndarray, reference: Any = None) -> Any:
+    def _dataset(self, rows: Rows, features: np.ndarray, max_bin: int = 255, reference: Any = None) -> Any:
         import lightgbm
 
-        own_bins = int(np.clip(len(rows) // 8, 63, 255))
-        bins = [own_bins] * rows.info.columns + [GENERATED_BINS] * (features.shape[1] - rows.info.columns)
+        # Generated columns, and those of a short table, do as well with a quarter of the bins.
+        fewer = min(max_bin, max(FEWEST_BINS, max_bin // 4))
+        own = int(np.clip(len(rows) // 8, fewer, max_bin))
+        bins = [own] * rows.info.columns + [fewer] * (features.shape[1] - rows.info.columns)
         # Splits on sets of many categories overfit, so where there are encodings, those speak for them.
         most_levels = NATIVE_LEVELS if "encodings" in self.generators else np.inf
         params = {**BINNING, "max_bin_by_feature": bins, "linear_tree": bool(self.bounds)}

@@ -50,7 +50,7 @@ class Inputs:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         if len(self.columns):
-            along = (X.take(self.columns, axis=1) - self.middles) * self.slopes
+            along = (X[:, self.columns] - self.middles) * self.slopes
             ramps = len(self.columns) - self.waves
             X = np.concatenate([X, along[:, :ramps].clip(-1, 1), np.sin(along[:, ramps:])], axis=1)
         return (X - self.means) * self.scales

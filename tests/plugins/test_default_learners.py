@@ -54,6 +54,17 @@ def test_linear_leaves_follow_a_slope_but_not_past_the_training_range(fit, error
     assert np.array_equal(sloped.predict(np.full((1, 2), 1e30)), sloped.predict(train.X.max(axis=0)[None]))
 
 
+def test_finer_bins_follow_a_smooth_slope_more_closely(fit, error, rows_of):
+    X = np.random.default_rng(0).uniform(size=(8000, 1))
+    train, test = halves(rows_of(X, X[:, 0]))
+    settings = {"num_leaves": 64, "learning_rate": 0.5, "min_data_in_leaf": 2}
+    coarse, usual, fine = (
+        error(fit("lightgbm", train, settings | {"max_bin": bins}, stages=30), test)
+        for bins in (20, 255, 1023)
+    )
+    assert fine < usual < coarse / 2
+
+
 def test_boosters_give_the_same_answer_for_any_batch_on_any_thread(fit, wave):
     model = fit("lightgbm", wave[0], stages=90).prefix(80)
     few = wave[1].X[:50]

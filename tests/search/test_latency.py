@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from autoens.plugin import Learner
 from autoens.registry import installed
+from autoens.search import latency
 from autoens.search.latency import LatencyLimit
 
 LINEAR = installed().get("learner", "linear")
@@ -49,6 +50,16 @@ def test_the_search_grows_only_members_that_are_quick_enough(search):
     offered = {model.summary_.trial(number).learner for recipe in recipes for number in recipe["members"]}
     assert not any("drowsy" in name for name in offered)
     assert not any(point.learner == "drowsy" and point.count > 1 for point in model.summary_.curves)
+
+
+def test_the_best_member_may_take_more_of_the_limit_than_a_blend_does(search):
+    limit = 1000 * NAP_SECONDS / latency.AIM * 0.98
+    assert learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit)) == {"drowsy"}
+
+
+def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
+    allowed = [latency.seconds_alone(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
+    assert allowed == pytest.approx([0.23, 0.105, 0.06, 0.015])
 
 
 def test_a_tight_limit_refits_each_member_as_one_model(search):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autoens.plugin import Learner
-from autoens.search import growth, recipes, refits
+from autoens.search import growth, members, recipes, refits
 from autoens.search.contenders import FIRST_TRIALS
 from autoens.search.verdicts import Verdict, choose
 
@@ -92,6 +92,34 @@ def test_later_trials_join_only_if_they_are_more_than_lucky(search, early_error,
     model = search(learners=[guess], max_trials=len(steps), combiners=["greedy"])
     guesses = [member.params["step"] for member in model.recipe_.members if member.learner == "guess"]
     assert (max(guesses) >= FIRST_TRIALS) == later_ones_join
+
+
+def test_a_late_opening_comes_before_earlier_tuned_trials(search):
+    def fit(params, train, context):
+        return Guess(params["step"] if params["step"] < FIRST_TRIALS else 0, 0.05)
+
+    def space(trial, info):
+        return {"step": trial.suggest_int("step", 100, 999)}
+
+    def openings(info):
+        return [{"step": step} for step in range(1, FIRST_TRIALS)]
+
+    eager = Learner("eager", fit, space, lambda info: [{"step": 0}], view="native")
+    steady = Learner("steady", fit, openings=openings, view="native")
+    model = search(learners=[eager, steady], max_trials=40, combiners=["mean"])
+    first_recipe = next(trial for trial in model.summary_.trials if trial.learner == "recipe")
+    offered = [model.summary_.trial(number) for number in first_recipe.params["members"]]
+    assert max(trial.number for trial in offered) > FIRST_TRIALS + 2
+    assert max(trial.params["step"] for trial in offered) < FIRST_TRIALS
+
+
+@pytest.mark.parametrize(("has_spares", "replicas"), [(True, 3), (False, growth.MOST_REPLICAS)])
+def test_few_replicas_are_scored_where_spare_refits_can_follow(search, monkeypatch, has_spares, replicas):
+    monkeypatch.setattr(refits, "FEW_ROWS", 0)
+    limit = None if has_spares else 60_000
+    monkeypatch.setattr(members, "TRIALS_PER_REPLICA", 0.1)
+    model = search(learners=["mlp(epochs=3)"], max_trials=1, time_budget=600, max_latency_ms=limit)
+    assert max(point.count for point in model.summary_.curves if point.axis == "bag_count") == replicas
 
 
 @pytest.mark.parametrize(("room", "models"), [(10_000_000, 3), (1, 1)])
