@@ -21,7 +21,9 @@ from autoens.plugin import Context, Learner, Params, Rows, stage_grid
 CACHE_BYTES = 400e6
 PREDICTION_CELLS = 10_000_000
 REPLICA_FRACTION = 0.8
-TIMED_ROWS = 5
+FEWEST_TIMED_ROWS, MOST_TIMED_ROWS = 3, 40
+TIMING_SHARE = 0.01
+"""How long rows are timed for, as a share of the fit's own time."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +74,16 @@ class Fitter:
                 importlib.import_module(module)
             started = time.monotonic()  # Imports are paid once, so they are no part of a fit's cost.
             with warnings.catch_warnings(action="ignore"):
-                result = self._fit(job, deadline=started + job.seconds)
+                result = self._fit(job, started)
         except (Exception, SystemExit) as error:
             return Result(time.monotonic() - started, error=f"{type(error).__name__}: {error}")
         return replace(result, seconds=time.monotonic() - started)
 
-    def _fit(self, job: Job, deadline: float) -> Result:
+    def _fit(self, job: Job, started: float) -> Result:
         learner = job.learner
         train, valid = self._rows(job)
         # Rows drawn by seed never come again, so nothing built from them is worth keeping.
-        context = Context(valid, job.seed, deadline=deadline, stages=job.stages)
+        context = Context(valid, job.seed, deadline=started + job.seconds, stages=job.stages)
         if job.replica and not learner.randomised:
             train = train.sample(REPLICA_FRACTION, job.seed)
         elif train.weights is None or learner.weights:
@@ -92,7 +94,11 @@ class Fitter:
             train = train.without_weights(job.seed)
         model: Any = learner.fit({**job.params, **learner.fixed}, train, context)
         result = Result(0.0, model=archive.pack(learner.state_of(model)))
-        return result if valid is None else _with_predictions(result, model, learner, valid)
+        if valid is None:
+            return result
+        result = _with_predictions(result, model, learner, valid)
+        allowed = TIMING_SHARE * (time.monotonic() - started)
+        return replace(result, row_seconds=_row_seconds(model, valid, allowed))
 
     def _rows(self, job: Job) -> tuple[Rows, Rows | None]:
         rows, valid = self._workload.views[job.learner.view], None
@@ -124,9 +130,6 @@ def _with_predictions(result: Result, model: Any, learner: Learner, valid: Rows)
     else:
         stages, predictions = [1], np.asarray(model.predict(valid.X))[None]
     batch_seconds = (time.perf_counter() - started) / len(valid)
-    # Each call has a new row, since the last one's path through a model is still in the cache.
-    rows = (valid.X[row : row + 1] for row in range(min(TIMED_ROWS, len(valid))))
-    row_seconds = min(timeit.timeit(partial(model.predict, row), number=1) for row in rows)
 
     if predictions.shape[1:] != shape:
         raise ValueError(f"predict gave shape {predictions.shape[1:]}, not rows x outputs {shape}")
@@ -136,6 +139,14 @@ def _with_predictions(result: Result, model: Any, learner: Learner, valid: Rows)
         predictions = predictions.astype(np.float32)
         if predictions.min() < 0 or not np.allclose(predictions[-1].sum(axis=1), 1, atol=1e-3):
             raise ValueError("predict gave values that are not probabilities")
-    return replace(
-        result, stages=stages, predictions=predictions, row_seconds=row_seconds, batch_seconds=batch_seconds
-    )
+    return replace(result, stages=stages, predictions=predictions, batch_seconds=batch_seconds)
+
+
+def _row_seconds(model: Any, valid: Rows, allowed: float) -> float:
+    """Calls get quicker for a while. Each has a new row, since the last one's path is still in the cache."""
+    timings: list[float] = []
+    for row in range(min(MOST_TIMED_ROWS, len(valid))):
+        timings.append(timeit.timeit(partial(model.predict, valid.X[row : row + 1]), number=1))
+        if len(timings) >= FEWEST_TIMED_ROWS and sum(timings) > allowed:
+            break
+    return min(timings)

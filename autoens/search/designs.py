@@ -103,11 +103,15 @@ class Designs:
     def _within_latency(self, choices: list[Choice]) -> list[Choice]:
         if not (limit := self._refits.latency):
             return choices
+        # The best comes first, in case there is time for no other.
+        best = min(choices, key=lambda choice: self._shortlist[choice.place].candidate.loss)
+        choices = sorted(choices, key=lambda choice: choice != best)
         picks = [choice.of(self._shortlist) for choice in choices]
         seconds_each = [self._refits.row_seconds(pick) / pick.replicas for pick in picks]
         granted = limit.ration([pick.replicas for pick in picks], seconds_each)
-        return [
+        kept = [
             replace(choice, fewer_replicas=self._shortlist[choice.place].replicas - replicas)
             for choice, replicas in zip(choices, granted, strict=True)
             if replicas
         ]
+        return sorted(kept, key=lambda choice: choice.place)

@@ -13,8 +13,8 @@ from autoens.search.tuner import Plan, Tuner
 
 LEAST_WEIGHT = 0.08
 """A member is grown while each of its replicas carries this much of the blend."""
-LEAST_WEIGHT_WITH_SPARES = 0.4
-"""The same for another replica, where a spare refit would give it without the cost of folds."""
+LEADING_WEIGHT = 0.4
+"""The same for another replica of a member that needs few."""
 WRAP_FROM_WEIGHT = 0.5
 MOST_REPLICAS = 4
 LEAST_STEP, GREATEST_STEP = 1.4, 4.0
@@ -41,10 +41,10 @@ class Growth:
     replicas_left: float
     _taken: set[Hashable] = field(default_factory=set)
 
-    def take(self, ends_by: float, spares_suffice: MemberTest, *, new_trials: bool) -> Step | None:
+    def take(self, ends_by: float, needs_few_replicas: MemberTest, *, new_trials: bool) -> Step | None:
         """The most promising step that there is time for, and that has not been taken."""
         room = self.pacing.room(ends_by)
-        for step in self._steps(room, spares_suffice):
+        for step in self._steps(room, needs_few_replicas):
             allowed = self.replicas_left > 0 if step.replica else new_trials
             if allowed and step.key not in self._taken and step.plan.seconds <= room:
                 self._taken.add(step.key)
@@ -53,7 +53,7 @@ class Growth:
                 return step
         return None
 
-    def _steps(self, room: float, spares_suffice: MemberTest) -> Iterator[Step]:
+    def _steps(self, room: float, needs_few_replicas: MemberTest) -> Iterator[Step]:
         blend = self.library.blend
         for member in sorted(blend, key=lambda member: -blend[member] / len(member.fits)):
             if (each := blend[member] / len(member.fits)) < LEAST_WEIGHT:
@@ -65,7 +65,7 @@ class Growth:
                 yield Step(("effort", member.trial.number), member, tuner, deeper)
             if blend[member] >= WRAP_FROM_WEIGHT:
                 yield from self._wrappings(member)
-            worth_folds = each >= LEAST_WEIGHT_WITH_SPARES or not spares_suffice(member)
+            worth_folds = each >= LEADING_WEIGHT or not needs_few_replicas(member)
             if worth_folds and len(member.fits) < MOST_REPLICAS and "bag_count" not in member.learner.fixed:
                 yield Step((member.trial.number, len(member.fits)), member, tuner, own, len(member.fits))
 

@@ -14,7 +14,7 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-AIM, AIM_ALONE = 0.22, 0.28
+AIM, AIM_ALONE = 0.22, 0.35
 """Shares of the limit for the best-case times of a model's parts, and of a model with one member.
 
 Among a program's other work, on a busy machine, a call takes up to four times its best case. The first

@@ -20,10 +20,8 @@ from autoens.search.runner import Attempt, Runner
 from autoens.search.tuner import OVERSPEND, Plan, Tuner
 from autoens.summary import RECIPE, Trial
 
-GROW_FROM, GROW_FROM_AT_LATEST = 0.5, 0.68
+GROW_FROM = 0.5
 """The share of the budget after which growing the blend's members comes before new trials."""
-PAYING_GAIN, PAYING_WITHIN = 0.005, 0.15
-"""Growth waits while tuned trials remove this share of the loss within this share of the budget."""
 TRIALS_PER_REPLICA, TRIALS_PER_GROWN_TRIAL = 4, 6
 """How a count of trials is shared out."""
 
@@ -61,16 +59,14 @@ class MemberSearch:
         self._trials_left = (self.max_trials or math.inf) - sum(one.status != "stopped" for one in earlier)
         replicas = math.ceil(self.max_trials / TRIALS_PER_REPLICA) if self.max_trials else math.inf
         replicas -= sum(len(candidate.fits) - 1 for candidate in self.library.candidates.values())
-        self._tuning_gains: list[tuple[float, float]] = []
         self._growth = Growth(self.library, self.tuners, self.wrapped, self._pacing, replicas)
 
-    def propose(self, ends_by: float, spares_suffice: MemberTest) -> Attempt | None:
+    def propose(self, ends_by: float, needs_few_replicas: MemberTest) -> Attempt | None:
         """The most useful attempt that can end in time, if there is one."""
         few_left = self._trials_left <= (self.max_trials or 0) // TRIALS_PER_GROWN_TRIAL
-        late = few_left or self.clock.elapsed > self._grow_from() * self.clock.budget
-        if late:
-            return self._grow(ends_by, spares_suffice) or self._explore(ends_by)
-        return self._explore(ends_by) or self._grow(ends_by, spares_suffice)
+        if few_left or self.clock.elapsed > GROW_FROM * self.clock.budget:
+            return self._grow(ends_by, needs_few_replicas) or self._explore(ends_by)
+        return self._explore(ends_by) or self._grow(ends_by, needs_few_replicas)
 
     def finish(self, attempt: Attempt) -> None:
         gain = self.ledger.enter(attempt)
@@ -84,8 +80,6 @@ class MemberSearch:
         if job.replica == 0:
             tuner.spent += seconds
             tuner.recent_gain = (tuner.recent_gain + gain / seconds) / 2
-            if tuner.is_tuning(attempt.trial):
-                self._tuning_gains.append((self.clock.elapsed, gain))
             self._tell(tuner, attempt.trial)
 
     def attempt(self, trial: Trial, plan: Plan, ends_by: float, replica: int = 0) -> Attempt:
@@ -96,11 +90,6 @@ class MemberSearch:
         seconds = max(OVERSPEND * plan.seconds, self._pacing.allowance) if limited else math.inf
         job = Job(learner, plan.params, None, seed, seconds, replica, plan.fraction, stages)
         return Attempt(trial, job, list(range(self.folds)), plan.seconds, ends_by)
-
-    def _grow_from(self) -> float:
-        since = self.clock.elapsed - PAYING_WITHIN * self.clock.budget
-        pays = sum(gain for moment, gain in self._tuning_gains if moment > since) > PAYING_GAIN
-        return GROW_FROM_AT_LATEST if pays else GROW_FROM
 
     def _explore(self, ends_by: float) -> Attempt | None:
         """A new trial, for the learner that is furthest behind its fair share of the time."""
@@ -147,8 +136,8 @@ class MemberSearch:
     def _weight_of(self, tuner: Tuner) -> float:
         return sum(weight for one, weight in self.library.blend.items() if one.learner is tuner.learner)
 
-    def _grow(self, ends_by: float, spares_suffice: MemberTest) -> Attempt | None:
-        if not (step := self._growth.take(ends_by, spares_suffice, new_trials=self._trials_left > 0)):
+    def _grow(self, ends_by: float, needs_few_replicas: MemberTest) -> Attempt | None:
+        if not (step := self._growth.take(ends_by, needs_few_replicas, new_trials=self._trials_left > 0)):
             return None
         if step.replica:
             return self.attempt(step.member.trial, step.plan, ends_by, step.replica)

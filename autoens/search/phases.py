@@ -75,7 +75,7 @@ class Phases:
         if self.clock.spent and self.library.candidates:
             return None
         timetable = self.timetable
-        if attempt := self.members.propose(timetable.trials_end_at, self.refits.spares_suffice):
+        if attempt := self.members.propose(timetable.trials_end_at, self.refits.needs_few_replicas):
             # Estimates are rough, and a little overrun is better than a lost trial.
             attempt.ends_by = min(attempt.ends_by + timetable.recipe_seconds / 2, timetable.wrap_up_at)
             return attempt
@@ -85,7 +85,7 @@ class Phases:
     def _search_in_rounds(self) -> None:
         """Each round is planned whole and entered in order, so the number of workers changes nothing."""
         size = max(3, (self.members.max_trials or 0) // 8)
-        propose = partial(self.members.propose, math.inf, self.refits.spares_suffice)
+        propose = partial(self.members.propose, math.inf, self.refits.needs_few_replicas)
         while not self.clock.interrupted:
             attempts: list[Attempt] = []
             while len(attempts) < size and (attempt := propose()):

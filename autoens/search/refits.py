@@ -53,8 +53,10 @@ class Refits:
     def helps(self, candidate: Candidate) -> bool:
         return self._in_time_order or (self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1)
 
-    def spares_suffice(self, candidate: Candidate) -> bool:
-        """Whether a spare refit would do for a member what another replica does."""
+    def needs_few_replicas(self, candidate: Candidate) -> bool:
+        """Whether a spare refit would do what another replica does, or there is no time to run either."""
+        if self.latency:
+            return self.single
         return self._allows_spares(candidate) and self.helps(candidate) and not self._few_rows
 
     def models_per_replica(self, candidate: Candidate) -> int:

@@ -95,10 +95,6 @@ class Tuner:
     def is_opening(self, params: Params) -> bool:
         return self._essence(params) in self._opened
 
-    def is_tuning(self, trial: Trial) -> bool:
-        """Whether Optuna proposed this trial, and awaits its end."""
-        return trial.number in self._asked
-
     def tell(self, trial: Trial, value: float | None) -> None:
         """Report a trial's end. This is also how the trials of an earlier run come back."""
         state = TrialState.COMPLETE if value is not None else TrialState.FAIL

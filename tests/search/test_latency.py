@@ -59,7 +59,7 @@ def test_the_best_member_may_take_more_of_the_limit_than_a_blend_does(search):
 
 def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
     allowed = [latency.seconds_alone(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
-    assert allowed == pytest.approx([0.23, 0.105, 0.06, 0.015])
+    assert allowed == pytest.approx([0.3, 0.105, 0.06, 0.015])
 
 
 def test_a_tight_limit_refits_each_member_as_one_model(search):

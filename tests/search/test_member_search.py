@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,6 @@ from autoens.data.problem import Problem, Sample
 from autoens.data.target import Target
 from autoens.plugin import Learner, TableInfo
 from autoens.registry import installed
-from autoens.search import members
 from autoens.search.thrift import affordable_folds
 from autoens.search.tuner import Tuner
 
@@ -88,15 +86,6 @@ def test_a_learner_without_stages_is_boosted_unasked(search):
 
 def lightgbm_tuner(rows):
     return Tuner(installed().get("learner", "lightgbm"), TableInfo("regression", rows, (0,) * 20, 1), 0, [])
-
-
-@pytest.mark.parametrize(("paying_gain", "waits"), [(-1.0, True), (math.inf, False)])
-def test_growth_waits_while_tuning_pays(search, monkeypatch, paying_gain, waits):
-    monkeypatch.setattr(members, "GROW_FROM", 0.0)
-    monkeypatch.setattr(members, "PAYING_GAIN", paying_gain)
-    deep = replace(LINE, efforts=[{"care": care} for care in range(3)], cost=lambda p, info: 3 ** p["care"])
-    trials = search(learners=[deep], max_trials=12, time_budget=60_000).summary_.trials
-    assert (next(trial.number for trial in trials if trial.params.get("care") == 2) > 5) == waits
 
 
 def test_more_time_buys_a_lower_learning_rate():
