@@ -66,7 +66,8 @@ class Growth:
             if blend[member] >= WRAP_FROM_WEIGHT:
                 yield from self._wrappings(member)
             worth_folds = each >= LEADING_WEIGHT or not needs_few_replicas(member)
-            if worth_folds and len(member.fits) < MOST_REPLICAS and "bag_count" not in member.learner.fixed:
+            allowed = len(member.fits) < MOST_REPLICAS and "bag_count" not in member.learner.fixed
+            if worth_folds and allowed and self.library.has_time_for_replica(member):
                 yield Step((member.trial.number, len(member.fits)), member, tuner, own, len(member.fits))
 
     def _deeper(self, tuner: Tuner, own: Plan, room: float) -> Plan | None:

@@ -6,7 +6,7 @@ import statistics
 import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from autoens.data.cells import sample_rows
 from autoens.data.frames import as_frame
@@ -14,18 +14,27 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-AIM, AIM_ALONE = 0.22, 0.35
-"""Shares of the limit for the best-case times of a model's parts, and of a model with one member.
+FREE, MOST = 0.22, 0.5
+"""Shares of the limit, for the sum of the best-case times of a model's parts.
 
-Among a program's other work, on a busy machine, a call takes up to four times its best case. The first
-member gives the most, so more is risked for it.
+Among a program's other work, a call takes about twice its best case, and on a busy machine four times.
+So time past the free share has a price.
 """
+PRICE = 1.2
+"""Times the square of the excess: 35% of the limit has to save 2% of the loss, and 50% has to save 9%."""
 LEAST_SHARE = 0.15
-"""Of the time that reading a row leaves, the share that one member can always have."""
+"""Of the time that reading a row leaves, the share that the members can always have."""
 ACCEPTED = 0.6
 """The share of the limit that the finished model may take, in a run of calls."""
 BLEND_SECONDS = 3e-5
 TIMED_ROWS, PASSES = 9, 5
+
+
+class Timing(NamedTuple):
+    """One model's time for one row, once its view has been built."""
+
+    view: str
+    seconds: float
 
 
 class LatencyLimit:
@@ -34,14 +43,24 @@ class LatencyLimit:
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
         tables = [schema.encode(row) for row in self._rows]
-        limit, overhead = milliseconds / 1000, min(_timings(schema.encode, self._rows)) + BLEND_SECONDS
-        self.member_seconds = AIM * limit - overhead
-        """What is left for all the members together."""
-        self.seconds_by_view = {
-            name: seconds_alone(limit, overhead + min(_timings(views.only([name]).transform, tables)))
-            for name in views.names
+        self._limit, reading = milliseconds / 1000, min(_timings(schema.encode, self._rows)) + BLEND_SECONDS
+        self._overheads = {
+            name: reading + min(_timings(views.only([name]).transform, tables)) for name in views.names
         }
-        """The most that one model can take, once its view has been built."""
+        self.member_seconds = FREE * self._limit - reading
+        """What all the members together are given."""
+
+    def slowness(self, models: Sequence[Timing]) -> float:
+        """How many times too long these models take together, or 1 if they are quick enough."""
+        overhead, seconds = self._parts(models)
+        return max(1.0, seconds / most_seconds(self._limit, overhead))
+
+    def markup(self, models: Sequence[Timing]) -> float:
+        """A factor on the loss of these models' blend, for the risk that they break the limit."""
+        return 1 + PRICE * max(0.0, sum(self._parts(models)) / self._limit - FREE) ** 2
+
+    def make_room_for(self, models: Sequence[Timing]) -> None:
+        self.member_seconds = max(self.member_seconds, 1.001 * self._parts(models)[1])
 
     def ration(self, wanted: Sequence[int], seconds_each: Sequence[float]) -> list[int]:
         """How many of its wanted replicas each member gets, in order. All get one before any gets two.
@@ -63,10 +82,14 @@ class LatencyLimit:
     def is_kept_by(self, milliseconds: float) -> bool:
         return milliseconds <= ACCEPTED * self.milliseconds
 
+    def _parts(self, models: Sequence[Timing]) -> tuple[float, float]:
+        """The seconds to read and blend a row, and the models' own."""
+        return max(self._overheads[one.view] for one in models), sum(one.seconds for one in models)
 
-def seconds_alone(limit: float, overhead: float) -> float:
-    """What a lone member may take. Where rows are slow to read, a worse member would save little."""
-    return max(AIM_ALONE * limit - overhead, LEAST_SHARE * (limit - overhead), 1e-9)
+
+def most_seconds(limit: float, overhead: float) -> float:
+    """What the members may take. Where rows are slow to read, worse members would save little."""
+    return max(MOST * limit - overhead, LEAST_SHARE * (limit - overhead), 1e-9)
 
 
 def _timings(call: Callable[[Any], object], rows: Sequence[Any]) -> list[float]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -13,6 +14,8 @@ import numpy as np
 from autoens.data.problem import Problem
 from autoens.plugin import Learner, greedy_weights
 from autoens.scoring import Scorer
+from autoens.search.latency import LatencyLimit, Timing
+from autoens.search.teams import best_team
 from autoens.store import Fit
 from autoens.summary import Trial
 
@@ -40,6 +43,10 @@ class Candidate:
     @property
     def stages(self) -> list[int]:
         return self.fits[0].stages
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.learner.view, self.fits[0].row_seconds)
 
     def oof(self, replicas: int, stage: int, rows: Positions = EVERY_ROW) -> np.ndarray:
         kept = [predictions[stage][rows] for predictions in self.predictions[:replicas]]
@@ -98,8 +105,7 @@ class Library:
         """A running greedy blend, which tells the scheduler what helps."""
         self.blend_margins = np.empty(0)
         self.blend_loss = np.inf
-        self.row_limits: dict[str, float] = {}
-        """Under a limit on latency, the seconds that a model of each view has to predict one row."""
+        self.latency: LatencyLimit | None = None
 
     def at(self, rows: Positions) -> tuple[np.ndarray, np.ndarray | None]:
         return self.y[rows], None if self.weights is None else self.weights[rows]
@@ -131,17 +137,41 @@ class Library:
         return candidate
 
     def slowness(self, candidate: Candidate) -> float:
-        """How many times too long one of its models takes for a row, or 1 if it is quick enough."""
-        return max(1.0, candidate.fits[0].row_seconds / self.row_limits.get(candidate.learner.view, np.inf))
+        return self.latency.slowness([candidate.timing]) if self.latency else 1.0
+
+    def handicap(self, candidate: Candidate) -> float:
+        """The share of its error that a slow trial is charged under a limit on latency."""
+        if not self.latency:
+            return 0.0
+        return math.log(self.slowness(candidate) * self.latency.markup([candidate.timing]))
 
     def quick(self, among: Collection[Candidate]) -> list[Candidate]:
         """Those within the limit on latency, or else the nearest to it."""
         least = min(map(self.slowness, among))
         return [candidate for candidate in among if self.slowness(candidate) == least]
 
+    def team(self, among: Sequence[Candidate]) -> list[Candidate] | None:
+        """The few to blend, if a limit on latency leaves no time for all that would help."""
+        if not (limit := self.latency):
+            return None
+
+        def markup(places: Sequence[int]) -> float:
+            models = [among[place].timing for place in places]
+            return math.inf if models[1:] and limit.slowness(models) > 1 else limit.markup(models)
+
+        margins = np.stack([candidate.margins[candidate.best_stage] for candidate in among])
+        if markup(np.flatnonzero(greedy_weights(margins, self.weights, self.loss)).tolist()) == 1:
+            return None
+        return [among[place] for place in best_team(margins, self.mean_loss, markup)]
+
+    def has_time_for_replica(self, member: Candidate) -> bool:
+        models = [member.timing, *(one.timing for one in self.blend for _ in one.fits)]
+        return not self.latency or self.latency.markup(models) == 1
+
     def reblend(self, newcomers: Iterable[Candidate]) -> float:
         """Offer candidates to the running blend, and return the share of its loss that they remove."""
         offered = self.quick(dict.fromkeys([*self.blend, *newcomers, *self.best_by_learner().values()]))
+        offered = self.team(offered) or offered
         margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])
         weights = greedy_weights(margins, self.weights, self.loss)
         self.blend = {candidate: weight for candidate, weight in zip(offered, weights, strict=True) if weight}

@@ -154,4 +154,4 @@ class MemberSearch:
         value = candidate.loss  # Metrics of labels and ranks are too bumpy to tune on.
         if trial.score is not None and scorer.metric.reads == "values":
             value = scorer.error_of(trial.score)
-        return tuner.tell(trial, value + abs(value) * math.log(self.library.slowness(candidate)))
+        return tuner.tell(trial, value + abs(value) * self.library.handicap(candidate))

@@ -33,8 +33,7 @@ class Phases:
 
     def __post_init__(self) -> None:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library
-        if self.latency:
-            self.library.row_limits = self.latency.seconds_by_view
+        self.library.latency = self.latency
         self.refits = Refits(self.members, self.latency)
         self.timetable = Timetable(self.members, self.refits)
 

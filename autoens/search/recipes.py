@@ -38,6 +38,9 @@ class RecipeStudy:
     def __init__(self, ledger: Ledger, combiners: Sequence[Combiner], refits: Refits) -> None:
         self.ledger, self.library, self._refits = ledger, ledger.library, refits
         self._contenders = contenders(self.library, refits.search.tuners, ledger.problem.blend_folds)
+        if refits.latency and (team := self.library.team(self._contenders)):
+            self._contenders = team
+            refits.latency.make_room_for([member.timing for member in team])
         self.shortlist = self.library.shortlist(self._contenders, SHORTLIST)
         for pick in self.shortlist:
             pick.candidate.spoken_for = True

@@ -52,14 +52,14 @@ def test_the_search_grows_only_members_that_are_quick_enough(search):
     assert not any(point.learner == "drowsy" and point.count > 1 for point in model.summary_.curves)
 
 
-def test_the_best_member_may_take_more_of_the_limit_than_a_blend_does(search):
-    limit = 1000 * NAP_SECONDS / latency.AIM * 0.98
-    assert learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit)) == {"drowsy"}
+def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(search):
+    limit = 1000 * NAP_SECONDS / 0.4
+    assert "drowsy" in learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit))
 
 
 def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
-    allowed = [latency.seconds_alone(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
-    assert allowed == pytest.approx([0.3, 0.105, 0.06, 0.015])
+    allowed = [latency.most_seconds(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
+    assert allowed == pytest.approx([0.45, 0.2, 0.06, 0.015])
 
 
 def test_a_tight_limit_refits_each_member_as_one_model(search):
