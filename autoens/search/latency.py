@@ -24,8 +24,8 @@ PRICE = 1.2
 """Times the square of the excess: 35% of the limit has to save 2% of the loss, and 50% has to save 9%."""
 LEAST_SHARE = 0.15
 """Of the time that reading a row leaves, the share that the members can always have."""
-ACCEPTED = 0.6
-"""The share of the limit that the finished model may take, in a run of calls."""
+ACCEPTED = 0.8
+"""The share of the limit that the finished model may take in a run of calls, which may meet a busy moment."""
 BLEND_SECONDS = 3e-5
 TIMED_ROWS, PASSES = 9, 5
 

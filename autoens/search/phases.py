@@ -74,9 +74,10 @@ class Phases:
         if self.clock.spent and self.library.candidates:
             return None
         timetable = self.timetable
-        if attempt := self.members.propose(timetable.trials_end_at, self.refits.needs_few_replicas):
+        if attempt := self.members.propose(timetable.next_trial_ends_at, self.refits.needs_few_replicas):
             # Estimates are rough, and a little overrun is better than a lost trial.
-            attempt.ends_by = min(attempt.ends_by + timetable.recipe_seconds / 2, timetable.wrap_up_at)
+            overrun = timetable.trials_end_at + timetable.recipe_seconds / 2
+            attempt.ends_by = min(overrun, timetable.wrap_up_at)
             return attempt
         # A worker with no trial left to run makes a start on the refits.
         return self._next_refit(self.library.blend_picks()) if self._scoring() else None

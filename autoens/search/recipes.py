@@ -51,9 +51,8 @@ class RecipeStudy:
         folds = ledger.problem.blend_folds
         self._folds = [Fold(train[:: 1 + len(train) // most], valid) for train, valid in folds]
         # Under a tight latency limit, another member in the same place might not be allowed.
-        redrawn = not (refits.latency and refits.single)
         self._fold_shortlists = [
-            self.library.shortlist(self._contenders, SHORTLIST, train) if redrawn else self.shortlist
+            self.shortlist if refits.rationed else self.library.shortlist(self._contenders, SHORTLIST, train)
             for train, _ in self._folds
         ]
         self._rows = np.concatenate([fold.valid for fold in folds])

@@ -39,6 +39,8 @@ class Refits:
     def __post_init__(self) -> None:
         problem = self.search.ledger.problem
         self._share = max(len(fold.train) for fold in problem.folds) / len(problem.y)
+        self.folds_worth = 1.1 / self._share
+        """How long a refit takes, in fits of one fold."""
         self._few_rows = len(problem.y) < FEW_ROWS  # One fit is then erratic, so the fold models stay too.
         self._in_time_order = problem.layout.times is not None
 
@@ -49,6 +51,11 @@ class Refits:
             return self._in_time_order
         fits = [fit for member in self.search.library.blend for fit in member.fits]
         return sum(fit.row_seconds * (len(fit.lengths) + 1) for fit in fits) > self.latency.member_seconds
+
+    @property
+    def rationed(self) -> bool:
+        """Whether a limit on latency holds each replica to one model."""
+        return bool(self.latency) and self.single
 
     def helps(self, candidate: Candidate) -> bool:
         return self._in_time_order or (self._share < NEARLY_ALL_ROWS and candidate.fits[0].fraction == 1)
@@ -149,7 +156,7 @@ class Refits:
         return pick.replicas * self.models_per_replica(pick.candidate)
 
     def _seconds_for(self, candidate: Candidate) -> float:
-        return 1.1 * candidate.fits[0].seconds / self._share
+        return self.folds_worth * candidate.fits[0].seconds
 
     def _attempt(self, candidate: Candidate, replica: int, ends_by: float) -> Attempt:
         plan = Plan(candidate.trial.params, candidate.fits[0].fraction, self._seconds_for(candidate))

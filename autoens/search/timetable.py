@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from dataclasses import dataclass
 
 from autoens.search.members import MemberSearch
@@ -44,3 +45,12 @@ class Timetable:
         spares = min(self.refits.seconds_for_spares() / workers, SPARE_SHARE * budget)
         shared = (sum(refits) + 1.5 * self.recipe_seconds) / workers + spares
         return self.wrap_up_at - min(max(self.recipe_seconds, shared, *refits), 0.4 * budget)
+
+    @property
+    def next_trial_ends_at(self) -> float:
+        """Where latency allows a member one model, a trial leaves time to make that a refit."""
+        if not self.refits.rationed:
+            return self.trials_end_at
+        in_turn = math.ceil(self.search.folds / self.search.runner.pool.size)
+        refit_share = self.refits.folds_worth / (self.refits.folds_worth + in_turn)
+        return min(self.trials_end_at, self.wrap_up_at - refit_share * (self.wrap_up_at - time.monotonic()))
