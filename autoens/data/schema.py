@@ -83,8 +83,8 @@ class Schema:
         if isinstance(table, np.ndarray):
             return self._encode_array(table)
         places = self._locate(table.columns.tolist() if has_names(table) else None, table.shape[1])
-        # A row from a file may carry clues, and a wide one is quicker as a block.
-        if len(table) == 1 and len(places) <= 500 and not table.attrs:
+        # A row from a file may carry clues.
+        if len(table) == 1 and not table.attrs:
             return self._encode_row(self._cells_of_frame(table)[places].tolist())
         return self._encode_frame(table, places)
 
