@@ -165,8 +165,11 @@ class Library:
         return [among[place] for place in best_team(margins, self.mean_loss, markup)]
 
     def has_time_for_replica(self, member: Candidate) -> bool:
-        models = [member.timing, *(one.timing for one in self.blend for _ in one.fits)]
-        return not self.latency or self.latency.markup(models) == 1
+        if not self.latency:
+            return True
+        return (
+            self.latency.markup([member.timing, *(one.timing for one in self.blend for _ in one.fits)]) == 1
+        )
 
     def reblend(self, newcomers: Iterable[Candidate]) -> float:
         """Offer candidates to the running blend, and return the share of its loss that they remove."""

@@ -34,7 +34,7 @@ class Phases:
     def __post_init__(self) -> None:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library
         self.library.latency = self.latency
-        self.refits = Refits(self.members, self.latency)
+        self.refits = Refits(self.members)
         self.timetable = Timetable(self.members, self.refits)
 
     def search_members(self) -> None:
@@ -74,10 +74,11 @@ class Phases:
         if self.clock.spent and self.library.candidates:
             return None
         timetable = self.timetable
-        if attempt := self.members.propose(timetable.next_trial_ends_at, self.refits.needs_few_replicas):
+        trials_end_at = timetable.trials_end_at
+        planned_end = min(trials_end_at, timetable.own_refit_starts_by)
+        if attempt := self.members.propose(planned_end, self.refits.needs_few_replicas):
             # Estimates are rough, and a little overrun is better than a lost trial.
-            overrun = timetable.trials_end_at + timetable.recipe_seconds / 2
-            attempt.ends_by = min(overrun, timetable.wrap_up_at)
+            attempt.ends_by = min(trials_end_at + timetable.recipe_seconds / 2, timetable.wrap_up_at)
             return attempt
         # A worker with no trial left to run makes a start on the refits.
         return self._next_refit(self.library.blend_picks()) if self._scoring() else None

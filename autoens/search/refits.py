@@ -33,7 +33,6 @@ class Spare(NamedTuple):
 @dataclass
 class Refits:
     search: MemberSearch
-    latency: LatencyLimit | None = None
     _ordered: set[tuple[Candidate, int]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -43,6 +42,10 @@ class Refits:
         """How long a refit takes, in fits of one fold."""
         self._few_rows = len(problem.y) < FEW_ROWS  # One fit is then erratic, so the fold models stay too.
         self._in_time_order = problem.layout.times is not None
+
+    @property
+    def latency(self) -> LatencyLimit | None:
+        return self.search.library.latency
 
     @property
     def single(self) -> bool:

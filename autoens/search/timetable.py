@@ -47,10 +47,11 @@ class Timetable:
         return self.wrap_up_at - min(max(self.recipe_seconds, shared, *refits), 0.4 * budget)
 
     @property
-    def next_trial_ends_at(self) -> float:
-        """Where latency allows a member one model, a trial leaves time to make that a refit."""
+    def own_refit_starts_by(self) -> float:
+        """Where latency allows a member one model, a trial that starts now leaves time for its refit."""
         if not self.refits.rationed:
-            return self.trials_end_at
+            return math.inf
         in_turn = math.ceil(self.search.folds / self.search.runner.pool.size)
         refit_share = self.refits.folds_worth / (self.refits.folds_worth + in_turn)
-        return min(self.trials_end_at, self.wrap_up_at - refit_share * (self.wrap_up_at - time.monotonic()))
+        wrap_up_at = self.wrap_up_at
+        return wrap_up_at - refit_share * (wrap_up_at - time.monotonic())

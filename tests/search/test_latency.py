@@ -54,7 +54,7 @@ def test_the_search_grows_only_members_that_are_quick_enough(search):
 
 def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(search):
     limit = 1000 * NAP_SECONDS / 0.4
-    assert "drowsy" in learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit))
+    assert learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit)) == {"drowsy"}
 
 
 def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
