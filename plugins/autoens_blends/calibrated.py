@@ -19,6 +19,7 @@ DEFAULTS = {"penalty": regularised.DEFAULTS["penalty"], "stiffness": 10.0}
 LINKS, MOST_STEPS = 3, 25
 FITTED_CELLS = 500_000
 """Rows times classes. The corrections are few, so a sample of the rows is enough."""
+LEAST_SIGNAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ def _links(used: np.ndarray) -> Iterator[np.ndarray]:
     yield 2 * flat
 
 
+def _signal(predicted: np.ndarray, y: np.ndarray, weights: np.ndarray, loss: Loss) -> float:
+    """The share of the loss that these predictions remove, beside guessing by how common each class is."""
+    guessed = np.average(loss.per_row(np.bincount(y, weights)[y] / weights.sum()), weights=weights)
+    return max(LEAST_SIGNAL, 1 - loss(predicted, y, weights) / max(guessed, 1e-9))
+
+
 def fit(
     params: Params, oof: np.ndarray, y: np.ndarray, weights: np.ndarray | None, loss: Loss
 ) -> CalibratedBlend:
@@ -76,6 +83,10 @@ def fit(
     rows, classes = np.arange(len(y)), oof.shape[2]
     row_weights = np.ones(len(y), np.float32) if weights is None else weights[sample].astype(np.float32)
 
+    # Where little can be predicted, the shapes of the members' errors are mostly noise.
+    of_links = stiffness / _signal(softmax(logits), y, row_weights, loss) ** 2
+    stiffnesses = np.repeat([of_links, stiffness], [LINKS * len(used), 2 * classes])
+
     def blend_of(values: np.ndarray) -> CalibratedBlend:
         on_links, slopes, biases = np.split(values, [-2 * classes, -classes])
         return CalibratedBlend(base, on_links.reshape(LINKS, -1), slopes, biases)
@@ -87,9 +98,9 @@ def fit(
         errors = np.ascontiguousarray(errors * row_weights[:, None])
         on_links = [link @ errors.ravel() for link in links]
         gradient = np.hstack([*on_links, (errors * logits).sum(axis=0) / 2, errors.sum(axis=0)])
-        return total + stiffness / 2 * values @ values, gradient + stiffness * values
+        return total + stiffnesses * values @ values / 2, gradient + stiffnesses * values
 
-    start, options = np.zeros(LINKS * len(used) + 2 * classes), {"maxfun": MOST_STEPS, "ftol": 1e-4}
+    start, options = np.zeros(len(stiffnesses)), {"maxfun": MOST_STEPS, "ftol": 1e-4}
     return blend_of(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x)
 
 

@@ -191,3 +191,19 @@ def test_calibration_undoes_a_bias_towards_one_class():
         for name in ("logit", "calibrated")
     )
     assert calibrated < 1.01 * loss(softmax(logits), y) < 0.9 * plain
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_calibration_does_not_fit_the_noise_of_members_that_know_little(seed):
+    random, loss = np.random.default_rng(seed), Loss("log")
+    logits = random.normal(0, 0.4, (500, 2))
+    y = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    oof = np.stack([softmax(logits + random.normal(0, 0.4, logits.shape)) for _ in range(8)])
+    blend = installed().get("combiner", "calibrated").fit({}, oof, y, None, loss)
+    assert np.abs(blend.links).max() < 0.01
+
+
+def test_calibration_takes_rows_of_one_class():
+    oof, y = softmax(np.random.default_rng(0).normal(size=(50, 2)))[None], np.zeros(50, int)
+    blend = installed().get("combiner", "calibrated").fit({}, oof, y, None, Loss("log"))
+    assert blend.predict(oof)[:, 0].mean() > oof[0, :, 0].mean()
