@@ -21,6 +21,8 @@ STAND_IN_BYTES = 10_000_000
 """Fold models stand in for a refit that came too late. Saving more than this would overrun the budget."""
 MOST_REFITS, SPARE_BATCH_SECONDS = 8, 2.5e-4
 """Spare time buys more refits of a member, while it predicts a row in its weight's share of this time."""
+FEW_ROWS_REFITS = 24
+"""With few rows a fit is erratic, so the members share this many refits by weight, however slow they are."""
 
 
 class Spare(NamedTuple):
@@ -105,7 +107,8 @@ class Refits:
         """For those that the running blend's members would gain most from."""
         library = self.search.library
         spares = self._spares({pick: library.blend[pick.candidate] for pick in library.blend_picks()})
-        return sum(self._seconds_for(spare.candidate) for spare in spares if spare.worth >= LEAST_WEIGHT)
+        least = 0 if self._few_rows else LEAST_WEIGHT
+        return sum(self._seconds_for(spare.candidate) for spare in spares if spare.worth >= least)
 
     def propose(self, picks: Iterable[Pick], ends_by: float) -> Attempt | None:
         """The next refit for these members, in their order, that there is time for."""
@@ -134,7 +137,8 @@ class Refits:
 
     def _most_refits(self, fit: Fit, share: float) -> int:
         quick = share * SPARE_BATCH_SECONDS / max(fit.batch_seconds, 1e-9)
-        return int(min(MOST_REFITS, quick, STAND_IN_BYTES / max(fit.size, 1)))
+        steady = share * FEW_ROWS_REFITS if self._few_rows else 0
+        return int(min(MOST_REFITS, max(quick, steady), STAND_IN_BYTES / max(fit.size, 1)))
 
     def _first_in_time(self, wanted: Iterable[tuple[Candidate, int]], ends_by: float) -> Attempt | None:
         for candidate, replica in wanted:

@@ -134,14 +134,15 @@ def test_fold_models_stand_in_for_a_missed_refit_as_far_as_there_is_room(search,
 
 def test_spare_time_buys_more_refits_and_the_recipe_counts_them(search, monkeypatch):
     monkeypatch.setattr(refits, "SPARE_BATCH_SECONDS", 1.0)
+    monkeypatch.setattr(refits, "FEW_ROWS", 0)
     model = search(learners=["extra_trees(trees=4)"], max_trials=1, time_budget=600)
     (planned,), (member,) = model.recipe_.members, model.ensemble_.members
     assert planned.replicas == planned.bag_count == len(member.models) == refits.MOST_REFITS
     assert len({forest.splits.thresholds.tobytes() for forest in member.models}) == refits.MOST_REFITS
 
 
-def test_fold_models_of_a_small_table_keep_half_the_say_beside_spare_refits(search, monkeypatch):
-    monkeypatch.setattr(refits, "SPARE_BATCH_SECONDS", 1.0)
+def test_a_slow_member_of_a_small_table_gets_spare_refits_and_its_folds_keep_half(search, monkeypatch):
+    monkeypatch.setattr(refits, "SPARE_BATCH_SECONDS", 0.0)
     monkeypatch.setattr(growth, "MOST_REPLICAS", 1)
     model = search(learners=["mlp(epochs=3)"], max_trials=1, time_budget=600)
     (member,) = model.ensemble_.members
