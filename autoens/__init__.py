@@ -1,7 +1,5 @@
 """autoens: a table goes in, and a tuned, tracked ensemble comes out."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from autoens.errors import AutoEnsError, InputError, SearchError

@@ -1,7 +1,5 @@
 """Stores a nested state as a zip: a JSON manifest, with arrays and blobs as files beside it."""
 
-from __future__ import annotations
-
 import io
 import json
 import pickle

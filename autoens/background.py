@@ -1,7 +1,5 @@
 """What explanations need to know of the training table, without keeping its rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

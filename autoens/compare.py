@@ -1,7 +1,5 @@
 """Compares learners: each is tuned for the same time on the same folds, then judged on many metrics."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

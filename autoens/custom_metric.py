@@ -1,9 +1,8 @@
 """Makes a `Metric` from a scikit-learn scorer or a plain function of (y_true, y_pred)."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
+from annotationlib import Format
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,9 @@ def metric_from_callable(function: Any, target: Target) -> Metric:
         )
     inner = getattr(function, "_score_func", function)
     name = getattr(inner, "__name__", "custom").replace("<lambda>", "custom")
-    second_argument = "".join(list(inspect.signature(function).parameters)[1:2])
+    # Annotations may name what only a type checker imports.
+    parameters = inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
+    second_argument = "".join(list(parameters)[1:2])
     is_scorer = inner is not function or second_argument == "X"
     wanted = str(getattr(function, "_response_method", "proba")) if is_scorer else second_argument
     soft = target.classes is not None and any(word in wanted for word in ("prob", "score", "decision"))

@@ -1,7 +1,5 @@
 """Chooses where to cut the positive class's probability: by a floor on precision or recall, or by costs."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Boils out-of-fold predictions down to the curves and counts that a report draws. No row is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -18,7 +16,7 @@ CORRELATED_ROWS = 4_000
 CLASSES_WITH_CURVES, CLASSES_IN_CONFUSION = 6, 26
 CURVE_POINTS, BANDS, BINS = 60, 10, 30
 
-OutOfFold = Callable[[np.ndarray], np.ndarray]
+type OutOfFold = Callable[[np.ndarray], np.ndarray]
 """A member's predictions at some positions among the scored rows."""
 
 

@@ -1,7 +1,5 @@
 """What predicts: one pass of preprocessing, then the members, then the blend."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property

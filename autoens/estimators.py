@@ -1,5 +1,6 @@
 """The scikit-learn face of autoens."""
 
+# So that inspect.signature works on public names whose annotations only a type checker imports.
 from __future__ import annotations
 
 import math

@@ -1,7 +1,5 @@
 """Scores a fitted ensemble on rows that it has not seen, and says how far luck could move the score."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -69,10 +67,15 @@ def evaluate(ensemble: Ensemble, sample: Sample, metric: Any) -> Evaluation:
         scorer.metric.name,
         scorer.metric.direction,
         scorer.score(predicted, y, weights),
-        tuple(np.quantile(resampled, [0.025, 0.975]).tolist()) if len(resampled) else None,
+        _middle_95_percent(resampled) if len(resampled) else None,
         scorer.score(scorer.baseline(y, weights), y, weights),
         len(y),
     )
+
+
+def _middle_95_percent(scores: np.ndarray) -> tuple[float, float]:
+    low, high = np.quantile(scores, [0.025, 0.975]).tolist()
+    return low, high
 
 
 def _prepare(ensemble: Ensemble, sample: Sample, metric: Any) -> tuple[Scorer, np.ndarray, Truth]:

@@ -1,7 +1,5 @@
 """The last step of a fit: all that is learnt from the finished blend's out-of-fold predictions."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a worker does: it turns a job into a result. A failure is a result too."""
 
-from __future__ import annotations
-
 import importlib
 import math
 import time

@@ -1,7 +1,5 @@
 """Conformal prediction intervals for regression, calibrated on out-of-fold errors."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from dataclasses import asdict, dataclass

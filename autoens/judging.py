@@ -1,7 +1,5 @@
 """Scores rival out-of-fold predictions, and says how sure the gaps between them are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 

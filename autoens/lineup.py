@@ -1,7 +1,5 @@
 """The learners and combiners that take part in a run: those that the user asks for, or the defaults."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The model file. docs/model-format.md describes it."""
 
-from __future__ import annotations
-
 import importlib.metadata
 import sys
 import zipfile

@@ -3,8 +3,6 @@
 The members are validated afresh, so the score, the threshold and the intervals describe the new data.
 """
 
-from __future__ import annotations
-
 import uuid
 from dataclasses import dataclass, replace
 

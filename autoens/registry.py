@@ -1,7 +1,5 @@
 """Finds plugins, and turns names such as `bag(boost(decision_tree), bag_count=30)` into records."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import importlib.metadata
@@ -97,7 +95,7 @@ class Registry:
             return self._evaluate(kind, ast.parse(expression.strip(), mode="eval").body)
         except InputError:
             raise
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             raise InputError(
                 f"Cannot read the {kind} '{expression}'. Write it like bag(decision_tree, bag_count=30)."
             ) from None

@@ -1,7 +1,5 @@
 """What another machine must install to load a model."""
 
-from __future__ import annotations
-
 import re
 from importlib.metadata import version
 

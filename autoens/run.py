@@ -3,8 +3,6 @@
 table -> schema and folds -> a study for each learner -> growth -> the recipe study -> finish, save, log
 """
 
-from __future__ import annotations
-
 import hashlib
 import uuid
 from collections.abc import Sequence

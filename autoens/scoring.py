@@ -1,7 +1,5 @@
 """Applies the user's metric to predictions, and turns probabilities into labels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

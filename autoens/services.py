@@ -1,7 +1,5 @@
 """What a run needs around it: a folder, workers and a tracker, all cleared away however the run ends."""
 
-from __future__ import annotations
-
 import importlib.util
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager

@@ -1,7 +1,5 @@
 """The user's settings for a run: checked, and as a model file stores them."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import re

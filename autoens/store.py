@@ -3,8 +3,6 @@
 Files are written before the journal line that names them, so a crash at any moment leaves a whole run.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import zipfile

@@ -1,12 +1,10 @@
 """What a search found, as plain data. It is stored in the model file."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypedDict
 
-Status = Literal["complete", "pruned", "failed", "stopped"]
+type Status = Literal["complete", "pruned", "failed", "stopped"]
 RECIPE = "recipe"
 """Stands in a trial's `learner` field if the trial belongs to the recipe study."""
 

@@ -1,7 +1,5 @@
 """Keeps BLAS from starting threads of its own while autoens has the cores busy."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The command line. A command imports its libraries only when it runs, so that `--help` is instant."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

@@ -1,7 +1,5 @@
 """`autoens compare`"""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option

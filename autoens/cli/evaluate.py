@@ -1,7 +1,5 @@
 """`autoens evaluate`"""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 
 from autoens.cli import options

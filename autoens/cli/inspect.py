@@ -1,7 +1,5 @@
 """`autoens inspect`"""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 

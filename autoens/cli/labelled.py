@@ -1,7 +1,5 @@
 """Reads a file that holds a target, and sets the steering columns apart from the features."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The arguments and options that several commands share, and how their text is read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal

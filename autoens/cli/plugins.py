@@ -1,7 +1,5 @@
 """`autoens plugins`"""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from autoens.cli import options

@@ -1,7 +1,5 @@
 """Results go to stdout, and everything else to stderr."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Sequence

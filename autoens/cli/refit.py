@@ -1,7 +1,5 @@
 """`autoens refit`"""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

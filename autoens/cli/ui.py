@@ -1,7 +1,5 @@
 """`autoens ui`"""
 
-from __future__ import annotations
-
 import os
 import socket
 import sys

@@ -1,7 +1,5 @@
 """Single cells of any Python type, and the way to apply a rule for one cell to a whole column."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable
@@ -55,7 +53,7 @@ def distinct(cells: pd.Series) -> tuple[list[Any], np.ndarray]:
     """The distinct values, which end with None for the missing ones, and each row's place among them."""
     try:
         places, values = pd.factorize(cells.array)
-    except (TypeError, NotImplementedError):  # Lists and dicts cannot be hashed.
+    except TypeError, NotImplementedError:  # Lists and dicts cannot be hashed.
         places, values = pd.factorize(np.array([cell_text(cell) for cell in cells], dtype=object))
     places[places < 0] = len(values)
     return [*values.tolist(), None], places

@@ -1,7 +1,5 @@
 """What a table as a whole shows about how its cells are written."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A column's role and the rules, settled at fit, that turn its cells into features."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Dates as people write them, read as seconds since 1970 in UTC, and the features made from them."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 import re
@@ -74,7 +72,7 @@ def _parse(text: str, convention: str) -> float | None:
         if match := layout.fullmatch(lowered):
             try:
                 return _seconds(_moment(match.groupdict(), convention))
-            except (ValueError, KeyError):
+            except ValueError, KeyError:
                 return None
     return None
 

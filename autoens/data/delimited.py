@@ -1,7 +1,5 @@
 """CSV and its relatives, split into columns of text."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence

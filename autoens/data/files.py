@@ -1,7 +1,5 @@
 """Reading a table from a file. Cells whose meaning is not certain stay text, for the schema to type."""
 
-from __future__ import annotations
-
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Cuts rows into folds: stratified, grouped, forward in time, a holdout, or as the user's splitter says."""
 
-from __future__ import annotations
-
 import numbers
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Every kind of table that Python code passes, as a pandas frame, and its columns found by name."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Finding the header among the first rows of a sheet or a text file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

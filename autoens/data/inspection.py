@@ -1,7 +1,5 @@
 """What to know about a table before fitting on it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

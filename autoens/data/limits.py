@@ -1,7 +1,5 @@
 """The sizes past which a table is refused. docs/data.md states them."""
 
-from __future__ import annotations
-
 from autoens.errors import InputError
 
 MAX_CLASSES = 1_000

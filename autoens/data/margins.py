@@ -1,7 +1,5 @@
 """Rows under the header that are not data: a row of units, and totals or a note at the end."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

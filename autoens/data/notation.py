@@ -4,8 +4,6 @@
 take it from the first of these that has one: their column, their file, the training data, a safe assumption.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Numbers as people write them: 1234.5, 1.234,50 €, (1,200), 12%, TRUE, 08:30."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 import re

@@ -1,7 +1,5 @@
 """Writing results, chunk by chunk, as CSV, Parquet or a workbook."""
 
-from __future__ import annotations
-
 import datetime as dt
 import gzip
 import io
@@ -23,7 +21,7 @@ from autoens.data.cells import cell_text
 from autoens.data.frames import column_names
 from autoens.errors import InputError
 
-Writer = Callable[[Iterator[pd.DataFrame], Path], None]
+type Writer = Callable[[Iterator[pd.DataFrame], Path], None]
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
@@ -90,7 +88,7 @@ def _arrow_table(chunk: pd.DataFrame) -> pa.Table:
 def _arrow_column(cells: pd.Series) -> pa.Array:
     try:
         column = pa.array(cells)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # Mixed types, as a workbook allows.
+    except pa.ArrowInvalid, pa.ArrowTypeError, OverflowError:  # Mixed types, as a workbook allows.
         return pa.array([cell_text(cell) or None for cell in cells], pa.large_string())
     if pa.types.is_dictionary(column.type):
         return column.cast(column.type.value_type)

@@ -1,7 +1,5 @@
 """The user's data, typed and cut into folds: everything that a search learns from."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

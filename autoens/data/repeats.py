@@ -4,8 +4,6 @@ Validation keeps such rows together, so that memorising earns a model nothing. W
 measured apart, and applied only to a row that really was in the training data.
 """
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass
 from functools import cache

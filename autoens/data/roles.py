@@ -1,7 +1,5 @@
 """Deciding what each column of the training data is."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The schema: each column's role and parsing rules, settled at fit and applied to all later data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The columns that steer a search without being features: weights, times and groups."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

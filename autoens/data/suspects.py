@@ -3,8 +3,6 @@
 Both are found by sorting the rows by a column and asking how much the targets of neighbours differ.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from autoens.data.cells import sample_rows

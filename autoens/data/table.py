@@ -1,7 +1,5 @@
 """A typed table: what the schema makes of the user's data, and what views are built from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The target: its task, its classes in their own type, and its values as the learners want them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -27,7 +25,7 @@ from autoens.data.numbers import NUMBERS
 from autoens.data.roles import holds_numbers
 from autoens.errors import InputError, suggestion
 
-StatedTask = Literal["classification", "regression"] | None
+type StatedTask = Literal["classification", "regression"] | None
 
 _MOST_INTEGER_CLASSES_GUESSED = 10
 _POSITIVE_KEYS = {"yes", "y", "t", "positive", "pos", "+", "ja", "oui", "si", "sí"}

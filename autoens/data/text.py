@@ -1,7 +1,5 @@
 """Free text as numbers: TF-IDF over hashed words and letter runs, and a compact form of that."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The forms in which learners can ask for a table. Each is built once, whatever the number of members."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -100,5 +98,5 @@ class Views:
 
 
 def _native(table: Table, texts: tuple[TextEncoder, ...], tfidfs: list[Any]) -> np.ndarray:
-    compact = map(TextEncoder.compact, texts, table.texts.T, tfidfs)
+    compact = map(TextEncoder.compact, texts, table.texts.T, tfidfs, strict=True)
     return np.hstack([table.values, *compact]) if texts else table.values

@@ -1,7 +1,5 @@
 """The table in a workbook."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,7 @@ from autoens.data.header import checked_names, find_header
 from autoens.data.margins import NEIGHBOURS, ends_with_footer, starts_with_units
 from autoens.errors import InputError, suggestion
 
-Rows = list[list[Any]]
+type Rows = list[list[Any]]
 
 
 def read_workbook(path: Path, needs: Sequence[str], sheet: str | None) -> pd.DataFrame:

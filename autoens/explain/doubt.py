@@ -1,7 +1,5 @@
 """How unsure the model is of each row: where a person's label would teach it most."""
 
-from __future__ import annotations
-
 import numbers
 
 import numpy as np

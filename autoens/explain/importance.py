@@ -1,7 +1,5 @@
 """Permutation importance: how much worse the score gets when one of the user's columns is shuffled."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One row's prediction, shared out among its columns and the words of its texts."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter
@@ -26,7 +24,7 @@ MOST_WORDS = 300
 SHOWN_CHARACTERS = 50
 WORD = re.compile(r"\w+")
 
-Output = Callable[[Table], np.ndarray]
+type Output = Callable[[Table], np.ndarray]
 
 
 @dataclass(frozen=True)

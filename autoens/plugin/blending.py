@@ -1,7 +1,5 @@
 """Building blocks for combiners."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Literal

@@ -1,21 +1,17 @@
 """What a learner knows about the fit that it is asked for."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from autoens.plugin.rows import Rows
 
-T = TypeVar("T")
 
-
-def _build_afresh(key: Hashable, build: Callable[[], T]) -> T:
+def _build_afresh[T](key: Hashable, build: Callable[[], T]) -> T:
     return build()
 
 

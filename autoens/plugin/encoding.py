@@ -1,7 +1,5 @@
 """Numeric forms of features and targets, for learners that need well-scaled input."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 

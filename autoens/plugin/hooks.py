@@ -1,7 +1,5 @@
 """The hooks that a plugin module may implement. Each only returns a list of records."""
 
-from __future__ import annotations
-
 import pluggy
 
 from autoens.plugin.records import Combiner, Learner, Metric, Wrapper

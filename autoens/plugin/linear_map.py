@@ -1,7 +1,5 @@
 """A linear model as plain arrays: a learner in itself, and a part of others."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Solves for a few non-negative weights, by Newton's method."""
 
-from __future__ import annotations
-
 import numpy as np
 
 MOST_STEPS = 12

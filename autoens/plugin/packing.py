@@ -1,7 +1,5 @@
 """Stores many alike states as a few long arrays, because each array costs a file in the model's zip."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,5 +1,6 @@
 """The plugin contract: frozen records of plain functions, and what those functions return."""
 
+# So that inspect.signature works on public names whose annotations only a type checker imports.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence

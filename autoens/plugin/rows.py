@@ -1,7 +1,5 @@
 """The data that a learner is given."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 

@@ -1,20 +1,17 @@
 """Reads a learner's parameters into a dataclass, so that defaults and choices are written once."""
 
-from __future__ import annotations
-
 import functools
 import typing
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from autoens.errors import InputError, suggestion
 from autoens.plugin.records import Params
 
-T = TypeVar("T")
 # These reach a learner as `context.stages`.
 STAGE_COUNTS = ("bag_count", "boost_rounds", "epochs")
 
 
-def read_settings(kind: type[T], params: Params) -> T:
+def read_settings[T](kind: type[T], params: Params) -> T:
     """Build the dataclass `kind`. An unknown name, or a value outside a field's `Literal`, is an error."""
     choices = _choices(kind)  # type: ignore[arg-type]
     given = {name: value for name, value in params.items() if name in choices or name not in STAGE_COUNTS}

@@ -1,7 +1,5 @@
 """A learner from any scikit-learn estimator."""
 
-from __future__ import annotations
-
 import inspect
 import pkgutil
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The splits of scikit-learn's trees as plain arrays, which NumPy follows with its bounds checked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

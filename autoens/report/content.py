@@ -1,7 +1,5 @@
 """What the report says: the summary of a run, arranged for the template."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from itertools import islice

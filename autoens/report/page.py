@@ -1,7 +1,5 @@
 """Renders the report as one HTML page that needs no other file and no network."""
 
-from __future__ import annotations
-
 import html
 import importlib.util
 from dataclasses import dataclass, field

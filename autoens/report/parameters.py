@@ -1,7 +1,5 @@
 """Which parameters mattered in each study, by Optuna's PED-ANOVA on the stored trials."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import defaultdict

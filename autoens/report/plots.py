@@ -1,7 +1,5 @@
 """Plotly figures as plain JSON, which the browser draws. That spares a fit the import of plotly."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +7,7 @@ from typing import Any
 
 from autoens.summary import Grid, Points
 
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 
 ACCENT, GREY, INK = "#2458c5", "#98a2b3", "#1d2939"
 COLOURS = [ACCENT, "#e07b1a", "#14967f", "#b5399a", "#c9a400", "#4fb0e6", "#c8392f", "#6b5b95"]

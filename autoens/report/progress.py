@@ -1,7 +1,5 @@
 """Shows a search as it runs: redrawn in a terminal or a notebook, and as plain lines in a pipe."""
 
-from __future__ import annotations
-
 import math
 import sys
 from dataclasses import dataclass

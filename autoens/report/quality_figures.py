@@ -1,7 +1,5 @@
 """Figures of how good the out-of-fold predictions are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Figures of how the search went."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The opening and closing words of a search, as plain text."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING

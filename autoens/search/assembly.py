@@ -1,7 +1,5 @@
 """Builds the winning recipe from the stored models."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The one clock of a run."""
 
-from __future__ import annotations
-
 import math
 import signal
 import threading

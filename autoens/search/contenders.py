@@ -5,8 +5,6 @@ choosing among all trials beats choosing among the first, on rows that took no p
 come first, since a tuned trial owes its place to the same luck.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

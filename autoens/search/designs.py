@@ -1,7 +1,5 @@
 """The recipe study's search space: which members, with how many replicas and stages, under which combiner."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

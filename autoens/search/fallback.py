@@ -1,7 +1,5 @@
 """What happens when a search ends with no finished trial."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """Ways to improve a member that the blend uses: more effort, a wrapper, or another replica."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -20,7 +18,7 @@ MOST_REPLICAS = 4
 LEAST_STEP, GREATEST_STEP = 1.4, 4.0
 """How many times as long a deeper fit takes."""
 
-MemberTest = Callable[[Candidate], bool]
+type MemberTest = Callable[[Candidate], bool]
 
 
 class Step(NamedTuple):

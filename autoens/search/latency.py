@@ -1,7 +1,5 @@
 """The user's limit on the time to predict one row."""
 
-from __future__ import annotations
-
 import statistics
 import timeit
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Takes in finished attempts: scores them, stores them, and adds them to the library."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

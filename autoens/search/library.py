@@ -1,7 +1,5 @@
 """The finished trials with their out-of-fold predictions: all that a recipe can choose from."""
 
-from __future__ import annotations
-
 import math
 import statistics
 import warnings
@@ -19,7 +17,7 @@ from autoens.search.teams import best_team
 from autoens.store import Fit
 from autoens.summary import Trial
 
-Positions = np.ndarray | slice
+type Positions = np.ndarray | slice
 EVERY_ROW = slice(None)
 
 
@@ -122,7 +120,7 @@ class Library:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return self.score(predicted, rows)
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             return np.nan
 
     def add(self, trial: Trial, learner: Learner, fit: Fit, predictions: np.ndarray) -> Candidate:

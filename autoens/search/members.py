@@ -1,7 +1,5 @@
 """Decides what to train next: a new trial for some learner, or more of a member that the blend uses."""
 
-from __future__ import annotations
-
 import math
 import zlib
 from collections.abc import Mapping, Sequence

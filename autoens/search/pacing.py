@@ -1,7 +1,5 @@
 """How long a fit may take."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Drives the workers through the two phases of a search, inside the time that each can have."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Sequence

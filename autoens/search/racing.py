@@ -1,7 +1,5 @@
 """Decides from a trial's first folds whether the rest are worth running."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from autoens.data.problem import Problem

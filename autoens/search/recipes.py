@@ -1,7 +1,5 @@
 """The recipe study. It reads only out-of-fold predictions, so a trial takes milliseconds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Which models a member predicts with: those of its folds, or refits on all rows, or both."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Runs attempts on a pool, fold by fold, and ends those that lose their race or overrun."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import statistics

@@ -3,8 +3,6 @@
 A learner gets a few dozen trials, and TPE alone spends about that many on finding the good region.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

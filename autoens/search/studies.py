@@ -1,7 +1,5 @@
 """Moves trials between Optuna's studies and the journal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

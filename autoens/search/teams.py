@@ -1,7 +1,5 @@
 """Chooses the few members that blend best for the time that they take to predict."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,8 +9,8 @@ FOUNDERS = 3
 """The best member may leave no time for others, so the runners-up each start a team too."""
 NEWCOMER_SHARES = (0.15, 0.3, 0.5)
 
-MeanLoss = Callable[[np.ndarray], np.ndarray]
-Markup = Callable[[list[int]], float]
+type MeanLoss = Callable[[np.ndarray], np.ndarray]
+type Markup = Callable[[list[int]], float]
 
 
 class Team(NamedTuple):

@@ -1,7 +1,5 @@
 """Scores only as many folds as a budget can pay for."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """When each phase must end, worked back from the deadline."""
 
-from __future__ import annotations
-
 import math
 import time
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """One learner's part in the search: its openings, its Optuna study, and what its fits cost."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import statistics

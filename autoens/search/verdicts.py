@@ -1,7 +1,5 @@
 """Chooses among scored recipes without being fooled by noise."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

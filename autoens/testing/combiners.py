@@ -1,7 +1,5 @@
 """Checks that a combiner keeps the contract."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any

@@ -1,7 +1,5 @@
 """What the checks of learners, combiners and metrics have in common."""
 
-from __future__ import annotations
-
 import json
 import random
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Checks that a learner keeps the contract, and has the traits that it declares."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import math

@@ -1,7 +1,5 @@
 """Checks that a metric keeps the contract, and has the direction and the input that it declares."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Small tables with a plain signal, in the views that the search would give a learner."""
 
-from __future__ import annotations
-
 import functools
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Makes a new SQLite store by copying an empty one, because MLflow's migrations take seconds."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sqlite3

@@ -1,7 +1,5 @@
 """Writes a run to MLflow: a parent run, a child run for each trial, and the model. Twice adds nothing."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

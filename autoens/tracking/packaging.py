@@ -1,7 +1,5 @@
 """Wraps a model file as an MLflow model, with its signature and requirements."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where in MLflow a run goes."""
 
-from __future__ import annotations
-
 import os
 import re
 import sqlite3

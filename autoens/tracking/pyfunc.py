@@ -1,7 +1,5 @@
 """Lets `mlflow.pyfunc.load_model` run a model file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The main loop of the tracking process. Each message names a method of `Mirror`, and has one reply."""
 
-from __future__ import annotations
-
 import time
 import warnings
 from typing import Any, NamedTuple

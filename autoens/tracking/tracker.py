@@ -3,8 +3,6 @@
 That keeps MLflow's imports, retries and global state away from the search and from the user's program.
 """
 
-from __future__ import annotations
-
 import os
 import queue
 import statistics

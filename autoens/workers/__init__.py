@@ -1,7 +1,5 @@
 """Where jobs run: in this process, in worker processes, or on Dask."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Protocol
 

@@ -3,8 +3,6 @@
 It is a fork where that is safe, and else a fresh interpreter. Neither needs a `__main__` guard.
 """
 
-from __future__ import annotations
-
 import contextlib
 import importlib
 import os

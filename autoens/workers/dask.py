@@ -3,8 +3,6 @@
 All talk with the cluster is on the client's event loop, so a slow or dead one never holds the search up.
 """
 
-from __future__ import annotations
-
 import asyncio
 import concurrent.futures
 import importlib.metadata

@@ -4,8 +4,6 @@ A Dask thread cannot be killed, so each one drives a worker process that can. Th
 that crashes or leaks from taking the Dask worker with it.
 """
 
-from __future__ import annotations
-
 import importlib.metadata
 import math
 import pickle

@@ -1,7 +1,5 @@
 """Starts a helper by forking, where that is safe. It then needs no imports, which take seconds."""
 
-from __future__ import annotations
-
 import contextvars
 import gc
 import importlib

@@ -1,7 +1,5 @@
 """Runs jobs in the calling process: no start-up cost and easy to debug, but a job cannot be killed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from autoens.fitting import Fitter, Job, Result, Workload

@@ -1,7 +1,5 @@
 """Runs jobs in worker processes on this machine. They share one copy of the data."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import queue

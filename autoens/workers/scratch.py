@@ -1,7 +1,5 @@
 """A temporary folder that goes even if its process is killed: the next search clears it away."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The main loop of a worker process."""
 
-from __future__ import annotations
-
 import ctypes
 import platform
 from contextlib import suppress

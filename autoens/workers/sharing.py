@@ -1,7 +1,5 @@
 """Puts a workload in a file that any number of processes can map, so that they share one copy."""
 
-from __future__ import annotations
-
 import mmap
 import pickle
 from pathlib import Path

@@ -3,8 +3,6 @@
 python examples/benchmark/coordinator.py --trials 300 --budget 60 --rows 1000 100000 [--scheduler ADDRESS]
 """
 
-from __future__ import annotations
-
 import argparse
 from contextlib import chdir
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 python examples/benchmark/crashes.py --kills 20
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import random

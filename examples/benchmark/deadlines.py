@@ -3,8 +3,6 @@
 python examples/benchmark/deadlines.py --tables small wide million hanging --budgets 10 30 120
 """
 
-from __future__ import annotations
-
 import argparse
 import itertools
 import sys

@@ -8,8 +8,6 @@
 FOLDER holds NAME.parquet for each table. catalog.json, beside this file, says where each is published.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ python examples/benchmark/scale.py quality --rows 1000000 --columns 50 --budget 
 python examples/benchmark/scale.py growth --rows 1000000 --columns 50
 """
 
-from __future__ import annotations
-
 import argparse
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What the classic examples share: reading a table, and fitting one learner once, with no search."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import Any

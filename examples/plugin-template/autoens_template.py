@@ -1,7 +1,5 @@
 """An autoens plugin with a learner, `nearest_centroid`, and a combiner, `trimmed_mean`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING

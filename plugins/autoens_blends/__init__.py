@@ -1,7 +1,5 @@
 """The default combiners. Each is a weighted sum, and they differ in how they find the weights."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

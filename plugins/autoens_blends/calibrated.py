@@ -1,7 +1,5 @@
 """`calibrated`: the `logit` blend, corrected for how each member is unsure and for each class."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -39,7 +37,7 @@ class CalibratedBlend:
         return self.probabilities(_logits(self.base, members), _links(members[self.weights != 0]))
 
     def probabilities(self, logits: np.ndarray, links: Iterable[np.ndarray]) -> np.ndarray:
-        corrections = reduce(np.add, map(np.matmul, self.links, links))
+        corrections = reduce(np.add, map(np.matmul, self.links, links, strict=True))
         return softmax(logits * (1 + self.slopes / 2) + self.biases + corrections.reshape(logits.shape))
 
     def save(self) -> State:

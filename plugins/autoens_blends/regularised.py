@@ -1,7 +1,5 @@
 """`logit`: non-negative weights on log-probabilities, or on values, pulled towards equal shares."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

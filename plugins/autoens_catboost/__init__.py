@@ -1,7 +1,5 @@
 """CatBoost. It joins the default search once it is installed."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

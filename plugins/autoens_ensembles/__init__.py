@@ -1,7 +1,5 @@
 """The classic ensemble methods: wrappers over any learner, voting and stacking."""
 
-from __future__ import annotations
-
 from autoens.plugin import Combiner, Wrapper, hookimpl
 from autoens_ensembles import bagging, boosting, selection, stacking, voting
 

@@ -1,7 +1,5 @@
 """Bagging: the mean or the vote of one learner's fits on random samples of the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

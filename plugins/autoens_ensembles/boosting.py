@@ -1,7 +1,5 @@
 """Boosting: one learner is fitted again and again, each time to what the earlier fits got wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

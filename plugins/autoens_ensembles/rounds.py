@@ -1,7 +1,5 @@
 """The two ways to make the rounds of a boost. Each yields a round's members and its weight, for ever."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +9,7 @@ import numpy as np
 
 from autoens.plugin import Model, Rows, softmax
 
-FitBase = Callable[[Rows], Model]
+type FitBase = Callable[[Rows], Model]
 Rounds = Iterator[tuple[list[Model], float]]
 
 LEAST_STEP = 1e-3

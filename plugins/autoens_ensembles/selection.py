@@ -1,7 +1,5 @@
 """Feature selection by tree importance. It is part of the fit, so each fold selects from its own rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

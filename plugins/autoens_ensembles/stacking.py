@@ -1,7 +1,5 @@
 """Stacking: a linear meta-learner, fitted on predictions that the members made out of fold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Turns probabilities into votes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 

@@ -1,5 +1,6 @@
 """What every wrapper does with its base learner."""
 
+# cloudpickle evaluates the annotations of closures, and only a type checker imports Trial.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence

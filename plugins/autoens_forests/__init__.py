@@ -1,7 +1,5 @@
 """`random_forest` and `extra_trees`: grown by scikit-learn, then stored and run as arrays."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import partial

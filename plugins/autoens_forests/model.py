@@ -1,7 +1,5 @@
 """A fitted forest as plain arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

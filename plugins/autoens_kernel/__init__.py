@@ -1,7 +1,5 @@
 """`kernel`: kernel ridge regression with a learned metric, in overlapping cells on large tables."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings

@@ -1,7 +1,5 @@
 """Halves the space until each cell can be solved exactly, so cost grows about linearly with rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 This is the recursive feature machine of Radhakrishnan et al. (2024).
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from autoens_kernel.solving import distances, lower_gram, similarity, solve

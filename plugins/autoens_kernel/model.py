@@ -1,7 +1,5 @@
 """Fits the metric and the ridge on a sample, then each cell, then a link to probabilities."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal

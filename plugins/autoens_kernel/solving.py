@@ -1,7 +1,5 @@
 """Kernels, and exact ridge regression with them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

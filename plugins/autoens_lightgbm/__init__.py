@@ -1,7 +1,5 @@
 """`lightgbm`: gradient boosting, with generated features and a linear start as searched options."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Ratios, sums and differences of the most useful numeric columns, which trees find hard to build."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Puts numbers on one scale for linear leaves, and keeps them in the range that training saw."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

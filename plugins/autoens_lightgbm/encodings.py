@@ -1,7 +1,5 @@
 """How often a value, or a cross of categories, occurs, and the mean target that goes with it."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 

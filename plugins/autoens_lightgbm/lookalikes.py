@@ -3,8 +3,6 @@
 With the distances, trees can learn where near rows are to be trusted.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from autoens_lightgbm.nearby import PARTS, Nearby, centre_and_spread, placed, running_means

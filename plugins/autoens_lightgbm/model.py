@@ -1,7 +1,5 @@
 """Trains a booster and predicts with it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Features from the targets of the training rows that lie nearest to a row."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,7 +43,7 @@ class Nearby(ABC):
 
     @classmethod
     def has_enough(cls, parts: np.ndarray) -> bool:
-        return len(parts) - np.bincount(parts).max() >= cls.COUNT
+        return len(parts) - int(np.bincount(parts).max()) >= cls.COUNT
 
     def save(self) -> State:
         return {name: value for name, value in vars(self).items() if name != "_index"}

@@ -1,7 +1,5 @@
 """The mean target of the nearest rows in the plane of two columns, such as latitude and longitude."""
 
-from __future__ import annotations
-
 import itertools
 
 import numpy as np
@@ -17,7 +15,7 @@ COUNTS = np.array([3, 10, 30])
 class Neighbours(Nearby):
     """The signals are the target, and what a linear fit of the other columns leaves of it."""
 
-    COUNT = COUNTS[-1]
+    COUNT = int(COUNTS[-1])
 
     @classmethod
     def fit(cls, probe: Probe, option: bool) -> tuple[Neighbours, np.ndarray] | None:

@@ -1,7 +1,5 @@
 """What happens to the rows before boosting: generated features, the starting score, and binning."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

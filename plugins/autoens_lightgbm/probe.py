@@ -1,7 +1,5 @@
 """What the generators of features know about the training rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

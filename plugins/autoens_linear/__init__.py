@@ -1,7 +1,5 @@
 """`linear`: ridge or lasso regression, and logistic regression with the same penalties."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 

@@ -1,7 +1,5 @@
 """The built-in metrics. They use NumPy alone, because a search calls them thousands of times."""
 
-from __future__ import annotations
-
 from autoens.plugin import CLASSIFICATION, Metric, Task, hookimpl
 from autoens_metrics import labels, probabilities, ranks, values
 

@@ -1,7 +1,5 @@
 """Metrics of predicted class indices."""
 
-from __future__ import annotations
-
 import numpy as np
 
 

@@ -1,7 +1,5 @@
 """Metrics of predicted probabilities."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from autoens_metrics.labels import accuracy

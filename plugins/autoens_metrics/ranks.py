@@ -1,7 +1,5 @@
 """Metrics of the order in which scores put the rows. Many classes are averaged, each against the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Neural nets in NumPy: `mlp`, and the classic small net `mlp_rprop`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings

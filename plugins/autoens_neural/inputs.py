@@ -1,7 +1,5 @@
 """What the net sees: each column, and optionally ramps and waves along it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Trains the net, and keeps its averaged weights at a few epochs so that the search can choose among them."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Sequence

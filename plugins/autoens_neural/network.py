@@ -1,7 +1,5 @@
 """A multilayer perceptron on one flat buffer of weights, with its gradient."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 

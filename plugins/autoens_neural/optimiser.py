@@ -1,7 +1,5 @@
 """AdamW, with Muon's orthogonalised steps for every matrix but the last."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from autoens_neural.network import Network

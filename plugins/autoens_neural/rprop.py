@@ -1,7 +1,5 @@
 """The classic small net: one tanh or logistic layer, trained on whole batches by Rprop and stopped early."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """The classic learners. scikit-learn fits them, and plain arrays store them."""
 
-from __future__ import annotations
-
 from autoens.plugin import Learner, hookimpl
 from autoens_sklearn import decision_tree, gradient_boosting, knn, naive_bayes, svm
 

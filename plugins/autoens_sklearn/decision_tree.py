@@ -1,7 +1,5 @@
 """One decision tree, with a choice of split criterion, pruning and smoothing."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal

@@ -1,7 +1,5 @@
 """Friedman's gradient boosting of exact trees, and the same with stumps."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Naive Bayes: a normal law for each number, and a table of frequencies for each category."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Two cures for an overgrown tree that scikit-learn lacks. `sizes` is the weight of the rows in each node."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Column scaling, for the learners that measure distances."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

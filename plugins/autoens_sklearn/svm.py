@@ -1,7 +1,5 @@
 """Support vector machines, one class against the rest, with Platt's calibration."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal

@@ -1,7 +1,5 @@
 """A fitted tree as plain arrays, which predicts without scikit-learn."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

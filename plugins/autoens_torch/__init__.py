@@ -1,7 +1,5 @@
 """Learners that need PyTorch, from the `torch` extra."""
 
-from __future__ import annotations
-
 from autoens.plugin import Learner, hookimpl
 from autoens_torch import rnn
 

@@ -1,7 +1,5 @@
 """The recurrent network itself. Only a fit or a prediction imports this module, and with it PyTorch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

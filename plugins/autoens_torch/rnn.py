@@ -1,7 +1,5 @@
 """A recurrent net over the table's text, trained by truncated backpropagation through time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Literal

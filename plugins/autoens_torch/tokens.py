@@ -1,7 +1,5 @@
 """Turns text into numbered tokens. They are hashed, so a model holds no word of its training text."""
 
-from __future__ import annotations
-
 import re
 import zlib
 

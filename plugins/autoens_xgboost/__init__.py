@@ -1,7 +1,5 @@
 """XGBoost. It joins the default search once it is installed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any

@@ -43,4 +43,4 @@ def test_threads_can_share_a_model(model, table, method, request):
     expected = [predict(batch) for batch in batches]
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(predict, batches * 5))
-    assert all(map(np.array_equal, answers, expected * 5))
+    assert all(map(np.array_equal, answers, expected * 5, strict=True))

@@ -5,8 +5,6 @@
 The tables are generated. A cell is autoens's seconds over the library's, then autoens's seconds.
 """
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import tempfile

@@ -1,7 +1,5 @@
 """Learners, combiners and metrics, each called as the search calls it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

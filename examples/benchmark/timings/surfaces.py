@@ -1,7 +1,5 @@
 """Public methods and commands, on a model of one LightGBM member beside LightGBM alone."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 from functools import partial

@@ -1,7 +1,5 @@
 """The generated tables, and the form of one comparison."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -9,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 SHAPES = [(*shape, classes) for shape in ((500, 20), (50_000, 20), (1_000, 2_000)) for classes in (2, 50)]
-Pairs = Iterator[tuple[str, Callable[[], object], Callable[[], object] | None]]
+type Pairs = Iterator[tuple[str, Callable[[], object], Callable[[], object] | None]]
 """A name, the call to autoens, and the library's call if there is one."""
 
 
