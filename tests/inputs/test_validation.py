@@ -136,6 +136,15 @@ def test_a_lambda_metric_is_used_and_is_not_needed_to_predict(regressor):
     assert_array_equal(load("model.autoens").predict(X), model.predict(X))
 
 
+def test_a_metric_may_be_annotated_with_names_that_only_a_type_checker_imports(regressor):
+    def percent_off(truth: ArrayLike, predicted: ArrayLike) -> float:  # noqa: F821
+        return 100 * np.abs(truth - predicted).mean()
+
+    X, y = NOISE[:, None], NOISE + NOISE[::-1]
+    model = regressor(metric=percent_off).fit(X, y)
+    assert model.score_ == pytest.approx(100 * model.evaluate(X, y, metric="mae"), rel=0.2)
+
+
 def test_a_faulty_metric_is_found_before_the_search(regressor, witness):
     model = regressor(metric=lambda truth, predicted: predicted[:, 3], learners=[witness.learner()])
     with pytest.raises(InputError, match="too many indices"):
