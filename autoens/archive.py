@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from autoens import pickling
 from autoens.errors import InputError
 from autoens.plugin import State
 
@@ -89,9 +90,7 @@ def _encode(value: Any, portable: bool) -> tuple[str, bytes]:
         return "npy", buffer.getvalue()
     if portable and (content := _as_trusted_skops(value)):
         return "skops", content
-    import cloudpickle
-
-    return "pickle", cloudpickle.dumps(value)
+    return "pickle", pickling.dumps(value)
 
 
 def _as_trusted_skops(value: Any) -> bytes | None:

@@ -1,6 +1,7 @@
 """What the checks of learners, combiners and metrics have in common."""
 
 import json
+import pickle
 import random
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autoens import archive, registry
+from autoens import archive, pickling, registry
 from autoens.errors import InputError
 from autoens.plugin import Combiner, Learner, Params, Task
 
@@ -67,10 +68,8 @@ def trying(params: Params) -> Iterator[None]:
 
 
 def _survives_the_trip_to_a_worker(record: Any) -> bool:
-    import cloudpickle
-
     try:
-        cloudpickle.loads(cloudpickle.dumps(record))
+        pickle.loads(pickling.dumps(record))
     except Exception:  # What cannot be pickled raises whatever it likes.
         return False
     return True

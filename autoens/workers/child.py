@@ -14,9 +14,9 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
-import cloudpickle
 import psutil
 
+from autoens import pickling
 from autoens.workers.forking import Forked, can_fork, start_thread
 
 ONE_THREAD = dict.fromkeys(
@@ -51,7 +51,7 @@ class Child:
 
     def send(self, message: object) -> None:
         """Never blocks, even if the child has stopped reading."""
-        self._outbox.put(cloudpickle.dumps(message))
+        self._outbox.put(pickling.dumps(message))
 
     def private_bytes(self) -> int:
         """The memory that it holds, apart from mapped files and what it shares with its parent."""

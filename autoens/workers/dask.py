@@ -15,9 +15,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import cloudpickle
 import distributed
 
+from autoens import pickling
 from autoens.errors import InputError
 from autoens.fitting import Job, Result, Workload
 from autoens.plugin import Learner
@@ -62,7 +62,7 @@ class DaskPool:
 
     def load(self, workload: Workload, learners: Sequence[Learner] = ()) -> None:
         self._workload = workload
-        pickled = {learner.name: cloudpickle.dumps(learner) for learner in learners}
+        pickled = {learner.name: pickling.dumps(learner) for learner in learners}
         self._needs = importlib.metadata.version("autoens"), pickled
         try:
             self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
@@ -136,7 +136,7 @@ class DaskPool:
 
     async def _run_at(self, station: Station, job: Job) -> Result:
         try:
-            with self._submit(station.address, Host.run, station.host, cloudpickle.dumps(job)) as future:
+            with self._submit(station.address, Host.run, station.host, pickling.dumps(job)) as future:
                 return await future.result()
         finally:
             self._free.put_nowait(station)

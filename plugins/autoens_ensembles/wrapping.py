@@ -1,8 +1,5 @@
 """What every wrapper does with its base learner."""
 
-# cloudpickle evaluates the annotations of closures, and only a type checker imports Trial.
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any

@@ -4,7 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import psutil
@@ -26,6 +28,10 @@ from autoens.services import services_for
 from autoens.settings import Settings
 from autoens.workers import memory
 from autoens.workers.forking import can_fork
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from optuna import Trial
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Forks and cgroups are used on Linux only.")
 
@@ -148,6 +154,27 @@ def test_a_script_needs_no_main_guard():
         [sys.executable, "script.py"], env=environment, text=True, timeout=PATIENCE_SECONDS
     )
     assert printed == "started complete complete\n"
+
+
+def test_a_learner_may_be_annotated_with_names_that_only_a_type_checker_imports(apart):
+    def work():
+        @dataclass
+        class Mean:
+            value: ArrayLike
+
+            def predict(self, X: ArrayLike):
+                return np.full((len(X), 1), self.value)
+
+        def fit(params, train, context) -> Mean:
+            return Mean(train.y.mean() + params.get("shift", 0))
+
+        def space(trial: Trial, info):
+            return {"shift": trial.suggest_float("shift", -1, 1)}
+
+        model = search(learners=[Learner("mean", fit, space)], max_trials=1)
+        return [trial.status for trial in learner_trials(model)]
+
+    assert apart(work).result() == ["complete"]
 
 
 def test_searches_run_side_by_side_under_cross_val_score(apart):
