@@ -1,7 +1,7 @@
 """Numeric forms of features and targets, for learners that need well-scaled input."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -97,6 +97,10 @@ class TargetScale:
     def forward(self, y: np.ndarray) -> np.ndarray:
         y = y if self.shift is None else np.log(np.maximum(y, 0) + self.shift)
         return (y - self.mean) / self.deviation
+
+    def apply(self, rows: Rows) -> Rows:
+        """The rows with their target scaled. Classes stay as they are."""
+        return replace(rows, y=self.forward(rows.y)) if rows.info.task == "regression" else rows
 
     def inverse(self, scaled: np.ndarray) -> np.ndarray:
         y = scaled.astype(np.float64) * self.deviation + self.mean

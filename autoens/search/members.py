@@ -20,6 +20,8 @@ from autoens.summary import RECIPE, Trial
 
 GROW_FROM = 0.5
 """The share of the budget after which growing the blend's members comes before new trials."""
+HALF_CLAIM_TRIALS = 20
+"""Each trial of a learner adds less than the last. After this many, its claim on time is halved."""
 TRIALS_PER_REPLICA, TRIALS_PER_GROWN_TRIAL = 4, 6
 """How a count of trials is shared out."""
 
@@ -107,8 +109,10 @@ class MemberSearch:
                 continue
             attempt = self._new_trial(tuner, plan, ends_by)
             tuner.take(attempt.trial)
-            if proposal.asked:
-                attempt.heat = racing.heat_folds(self.ledger.problem)
+            heat = racing.heat_folds(self.ledger.problem)
+            # Short folds tell too little to end an opening on.
+            if proposal.asked or (tuner.spent and heat == 1):
+                attempt.heat = heat
                 attempt.race = partial(racing.goes_on, self.ledger)
             elif not tuner.spent and not tuner.learner.cost:
                 attempt.heat = 1  # A stranger may hang, so it starts on one worker only.
@@ -122,7 +126,8 @@ class MemberSearch:
         time_used = tuner.spent + sum(self._pacing.charge(self.folds * seconds) for seconds in to_come)
         # Where trials are counted, each learner has one before any has two.
         had_a_turn = self.max_trials is not None and bool(tuner.spent or under_way)
-        return had_a_turn, time_used / ((0.1 + self._evidence(tuner)) * tuner.learner.priority(tuner.info))
+        claim = (0.1 + self._evidence(tuner)) * tuner.learner.priority(tuner.info)
+        return had_a_turn, time_used * (1 + tuner.trials / HALF_CLAIM_TRIALS) / claim
 
     def _evidence(self, tuner: Tuner) -> float:
         """From 0 to 1: how much the blend relies on a learner, and how much of its recent gains it made."""

@@ -46,7 +46,7 @@ class Tuner:
         self.learner, self.info, self._machine_slowness = learner, info, machine_slowness
         self._sampler = NearbySampler(seed)
         self.study = optuna.create_study(study_name=learner.name, sampler=self._sampler)
-        self.spent = 0.0
+        self.spent, self.trials = 0.0, 0
         self.recent_gain = 0.0
         """How much of the ensemble's loss this learner's latest seconds removed, per second."""
         self.best_value: float | None = None
@@ -101,6 +101,7 @@ class Tuner:
             value = self.best_value + abs(self.best_value) * (trial.relative_error - 1)
         if state == TrialState.COMPLETE and value is not None:
             self.best_value = value if self.best_value is None else min(value, self.best_value)
+        self.trials += 1
         self._failures = self._failures + 1 if trial.status == "failed" else 0
         if trial.status != "stopped":
             self._seen.append(self._essence(trial.params))

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
+from autoens_features.learners import with_recasting
 from autoens_kernel.cells import cell_sizes
 from autoens_kernel.model import KernelModel, Settings, fit, kept_rows, metric_rows
 
@@ -46,19 +47,18 @@ def cost(params: Params, info: TableInfo) -> float:
 
 @hookimpl
 def autoens_learners() -> list[Learner]:
-    return [
-        Learner(
-            "kernel",
-            fit,
-            space,
-            openings,
-            requires=("scipy.linalg",),
-            cost=cost,
-            efforts=[{"cell_rows": rows} for rows in (600, 1_200, 2_400, 4_500)],
-            priority=lambda info: 0.6,
-            randomised=True,
-            refit=True,
-            holds_rows=True,
-            load=KernelModel.load,
-        )
-    ]
+    kernel = Learner(
+        "kernel",
+        fit,
+        space,
+        openings,
+        requires=("scipy.linalg",),
+        cost=cost,
+        efforts=[{"cell_rows": rows} for rows in (600, 1_200, 2_400, 4_500)],
+        priority=lambda info: 0.6,
+        randomised=True,
+        refit=True,
+        holds_rows=True,
+        load=KernelModel.load,
+    )
+    return [with_recasting(kernel)]

@@ -19,8 +19,8 @@ def options(info: TableInfo) -> dict[str, list[Any]]:
         "linear_start": [False, True] if info.columns <= 500 else [],
         "encodings": ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2],
         "arithmetic": [False, True] if numbers > 1 else [],
-        "neighbours": [False, True] if numbers > 1 and info.rows >= 2_000 else [],
-        "lookalikes": [False, True] if numbers > 1 and 2_000 <= info.rows <= 100_000 else [],
+        "neighbours": [False, True] if numbers > 1 else [],
+        "lookalikes": [False, True] if numbers > 1 and info.rows <= 100_000 else [],
         "linear_leaves": [False, True] if 1 < numbers <= 200 else [],
         "max_bin": [255, 20, 1023] if numbers else [],
         "log_target": [False, True] if info.skewed else [],
@@ -60,7 +60,7 @@ def openings(info: TableInfo) -> list[Params]:
         num_leaves=max(6, leaves // 2),
     )
     crossed = variant(encodings=offered["encodings"][-1], extra_trees=True, feature_fraction=0.3)
-    generated = variant(arithmetic=True, neighbours=True, log_target=True)
+    generated = variant(arithmetic=True, neighbours=info.rows >= 2_000, log_target=True)
     generated |= {"feature_fraction": encoded["feature_fraction"]}
     alike = variant(**generated | {"lookalikes": True})
     random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)

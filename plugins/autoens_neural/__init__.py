@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
+from autoens_features.learners import with_recasting
 from autoens_neural import rprop
 from autoens_neural.inputs import embedded_width
 from autoens_neural.mlp import NetModel, Settings, batch_size, fit
@@ -77,4 +78,4 @@ def autoens_learners() -> list[Learner]:
         randomised=True,
         load=NetModel.load,
     )
-    return [mlp, rprop.LEARNER]
+    return [with_recasting(mlp), rprop.LEARNER]

@@ -9,13 +9,13 @@ from sklearn import ensemble
 
 from autoens.plugin import Loss, softmax
 from autoens.registry import installed
+from autoens_features.encodings import Encodings
+from autoens_features.lookalikes import Lookalikes
+from autoens_features.neighbours import Neighbours
+from autoens_features.probe import Probe
 from autoens_forests.model import Forest
 from autoens_kernel.cells import Cells, cell_sizes
-from autoens_lightgbm.encodings import Encodings
-from autoens_lightgbm.lookalikes import Lookalikes
 from autoens_lightgbm.model import BLOCKS_FROM_ROWS
-from autoens_lightgbm.neighbours import Neighbours
-from autoens_lightgbm.probe import Probe
 from autoens_neural.network import Dropout, Network
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autoens.plugin import State
-from autoens_lightgbm.probe import Probe
+from autoens_features.probe import Probe
 
 COLUMNS = 6
 

@@ -5,8 +5,8 @@ With the distances, trees can learn where near rows are to be trusted.
 
 import numpy as np
 
-from autoens_lightgbm.nearby import PARTS, Nearby, centre_and_spread, placed, running_means
-from autoens_lightgbm.probe import Probe
+from autoens_features.nearby import PARTS, Nearby, centre_and_spread, placed, running_means
+from autoens_features.probe import Probe
 
 FEWEST_COLUMNS, MOST_COLUMNS, CELLS = 10, 30, 150_000
 """Searching many rows in many columns is slow, so a longer table gets fewer."""

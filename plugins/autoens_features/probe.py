@@ -7,6 +7,18 @@ import numpy as np
 from autoens.plugin import Rows
 
 LEADING_CLASSES = 3
+SAMPLE_ROWS, TREES = 6_000, 20
+BOOSTING = {
+    "num_leaves": 16,
+    "learning_rate": 0.3,
+    "feature_fraction": 0.6,
+    "max_delta_step": 4,
+    "feature_pre_filter": False,
+    "force_col_wise": True,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
 
 
 @dataclass(frozen=True)
@@ -14,6 +26,22 @@ class Probe:
     train: Rows
     gains: np.ndarray
     """Each column's, in a short run of boosting."""
+
+    @classmethod
+    def fit(cls, train: Rows) -> Probe:
+        import lightgbm
+
+        info, sample = train.info, train
+        if len(train) > SAMPLE_ROWS:
+            sample = train.sample(SAMPLE_ROWS / len(train), seed=0)
+        trees_per_round = info.outputs if info.task == "multiclass" else 1
+        bins = min(255, max(63, len(sample) // 8))
+        params = BOOSTING | {"objective": info.task, "num_class": trees_per_round, "max_bin": bins}
+        rows = lightgbm.Dataset(
+            sample.X, sample.y, weight=sample.weights, categorical_feature=info.categorical
+        )
+        booster = lightgbm.train(params, rows, max(3, TREES // trees_per_round), keep_training_booster=True)
+        return cls(train, booster.feature_importance("gain"))
 
     @property
     def ranking(self) -> np.ndarray:

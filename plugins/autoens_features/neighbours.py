@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from autoens_lightgbm.nearby import PARTS, Nearby, centre_and_spread, placed, running_means, tree_of
-from autoens_lightgbm.probe import Probe
+from autoens_features.nearby import PARTS, Nearby, centre_and_spread, placed, running_means, tree_of
+from autoens_features.probe import Probe
 
 CANDIDATE_COLUMNS = 6
 SCREENING_ROWS, SCREENING_COUNT = 2_500, 8

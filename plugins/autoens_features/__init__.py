@@ -1,0 +1,1 @@
+"""Generated and rescaled columns, which `lightgbm`, `mlp` and `kernel` offer as searched options."""
