@@ -2,7 +2,7 @@
 
 from autoens.plugin.blending import LinearBlend, Loss, greedy_weights, log_probabilities, loss_on, softmax
 from autoens.plugin.context import Context, Stopper, stage_grid
-from autoens.plugin.encoding import DenseEncoder, TargetScale
+from autoens.plugin.encoding import ONE_HOT_LEVELS, DenseEncoder, TargetScale
 from autoens.plugin.hooks import hookimpl
 from autoens.plugin.linear_map import LinearMap
 from autoens.plugin.newton import logit_weights, nonnegative_minimum
@@ -25,6 +25,7 @@ from autoens.plugin.splits import Splits
 
 __all__ = [
     "CLASSIFICATION",
+    "ONE_HOT_LEVELS",
     "TASKS",
     "Blend",
     "Combiner",

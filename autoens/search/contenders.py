@@ -1,8 +1,7 @@
 """Which trials a recipe may draw on.
 
-On a small, noisy table, the best of many trials is mostly the luckiest. So the later ones join only if
-choosing among all trials beats choosing among the first, on rows that took no part in the choice. Openings
-come first, since a tuned trial owes its place to the same luck.
+On a small, noisy table, the best of many trials is mostly the luckiest. So the tuned ones join only if
+choosing among all trials beats choosing among the openings, on rows that took no part in the choice.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,17 +13,21 @@ from autoens.plugin import greedy_weights
 from autoens.search.library import Candidate, Library
 from autoens.search.tuner import Tuner
 
-FIRST_TRIALS = 12
+FEWEST_FIRST, MOST_FIRST = 12, 24
+"""How many trials need no proof: the openings, made up with the first tuned trials or cut short."""
 FEW_ROWS = 2_000
 
 
 def contenders(library: Library, tuners: Mapping[str, Tuner], folds: Sequence[Fold]) -> list[Candidate]:
-    def turn(candidate: Candidate) -> tuple[bool, int]:
-        return not tuners[candidate.learner.name].is_opening(candidate.trial.params), candidate.trial.number
+    def is_tuned(candidate: Candidate) -> bool:
+        return not tuners[candidate.learner.name].is_opening(candidate.trial.params)
 
-    everyone = sorted(library.quick(library.candidates.values()), key=turn)
+    everyone = sorted(
+        library.quick(library.candidates.values()), key=lambda one: (is_tuned(one), one.trial.number)
+    )
+    count = np.clip(sum(not is_tuned(one) for one in everyone), FEWEST_FIRST, MOST_FIRST)
     names = [candidate.learner.name for candidate in everyone]
-    first = [one for at, one in enumerate(everyone) if at < FIRST_TRIALS or names[at] not in names[:at]]
+    first = [one for at, one in enumerate(everyone) if at < count or names[at] not in names[:at]]
     if len(library.y) >= FEW_ROWS or len(first) == len(everyone):
         return everyone
     gains = _held_out_losses(library, first, folds) - _held_out_losses(library, everyone, folds)

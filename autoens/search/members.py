@@ -11,6 +11,7 @@ import numpy as np
 from autoens.fitting import Job, Workload
 from autoens.plugin import Learner
 from autoens.search import racing
+from autoens.search.contenders import FEW_ROWS
 from autoens.search.growth import Growth, MemberTest
 from autoens.search.ledger import Ledger
 from autoens.search.pacing import Pacing
@@ -119,7 +120,7 @@ class MemberSearch:
             return attempt
         return None
 
-    def _lead(self, tuner: Tuner, allowance: float) -> tuple[bool, float]:
+    def _lead(self, tuner: Tuner, allowance: float) -> tuple[bool, bool, float]:
         """The time that a learner will have had after its next trial, over its claim on time."""
         under_way = [one.expected for one in self.runner.attempts if one.trial.learner == tuner.learner.name]
         to_come = [*under_way, max(tuner.likely_seconds(allowance), allowance / 5)]
@@ -127,7 +128,9 @@ class MemberSearch:
         # Where trials are counted, each learner has one before any has two.
         had_a_turn = self.max_trials is not None and bool(tuner.spent or under_way)
         claim = (0.1 + self._evidence(tuner)) * tuner.learner.priority(tuner.info)
-        return had_a_turn, time_used * (1 + tuner.trials / HALF_CLAIM_TRIALS) / claim
+        # With few rows, the recipe seldom gets to use a tuned trial.
+        can_wait = len(self.library.y) < FEW_ROWS and not tuner.has_openings
+        return had_a_turn, can_wait, time_used * (1 + tuner.trials / HALF_CLAIM_TRIALS) / claim
 
     def _evidence(self, tuner: Tuner) -> float:
         """From 0 to 1: how much the blend relies on a learner, and how much of its recent gains it made."""

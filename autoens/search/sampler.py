@@ -45,7 +45,7 @@ class NearbySampler(optuna.samplers.TPESampler):
         return params
 
     def _next_switch(self, study: optuna.Study, search_space: dict[str, BaseDistribution]) -> dict[str, Any]:
-        """Choices that no trial has made come first. Then the order is that of their lists, and of the space."""
+        """Choices that no trial has made come first, and then those that are early in their lists."""
         if len(self._switches) >= MOST_SWITCHES or not search_space:
             return {}
         trials = study.get_trials(deepcopy=False)

@@ -64,6 +64,10 @@ class Tuner:
         tunable = self.learner.space is not None and self.trouble is None
         return self._failures < FAILURES_IN_A_ROW and bool(self._next or self._openings or tunable)
 
+    @property
+    def has_openings(self) -> bool:
+        return bool(self._openings or (self._next and not self._next.asked))
+
     def likely_seconds(self, allowance: float) -> float:
         """For one fit of the next trial, as far as that is known without asking Optuna."""
         params = self._next.params if self._next else self._openings[0] if self._openings else {}

@@ -1,1 +1,1 @@
-"""Generated and rescaled columns, which `lightgbm`, `mlp` and `kernel` offer as searched options."""
+"""Generated and rescaled columns, which several learners offer as searched options."""

@@ -11,12 +11,14 @@ from autoens_features.encodings import Encodings
 from autoens_features.lookalikes import Lookalikes
 from autoens_features.neighbours import Neighbours
 from autoens_features.probe import Probe
+from autoens_features.proportions import Proportions
 
 GENERATORS: dict[str, Any] = {
     "encodings": Encodings,
     "arithmetic": Arithmetic,
     "neighbours": Neighbours,
     "lookalikes": Lookalikes,
+    "proportions": Proportions,
 }
 
 

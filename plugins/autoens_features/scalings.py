@@ -1,9 +1,12 @@
 """Other scales for the dense view. Each helps much on a few tables, and harms on others."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+
+from autoens.plugin import Context, Params, Rows, State, TableInfo
+from autoens_features.steps import Step, is_modest
 
 KNOTS = 129
 RANK_SPREAD = 2.6
@@ -57,3 +60,39 @@ class Whitening:
 
 
 SCALINGS: dict[str, Any] = {"ranks": Ranks, "whitened": Whitening}
+
+
+@dataclass(frozen=True)
+class Options:
+    scaling: Literal["robust", "ranks", "whitened"] = "robust"
+    """The view comes with the first."""
+
+
+@dataclass(frozen=True)
+class Scaler:
+    name: str
+    method: Ranks | Whitening
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return self.method.transform(X).astype(np.float32)
+
+    def save(self) -> State:
+        return {"name": self.name, "method": dict(vars(self.method))}
+
+    @classmethod
+    def load(cls, state: State) -> Scaler:
+        return cls(state["name"], SCALINGS[state["name"]](**state["method"]))
+
+
+def _fit(options: Options, params: Params, train: Rows, context: Context) -> tuple[Scaler, np.ndarray] | None:
+    if options.scaling not in SCALINGS:
+        return None
+    scaler = Scaler(options.scaling, SCALINGS[options.scaling].fit(train.X))
+    return scaler, scaler.transform(train.X)
+
+
+def _offered(info: TableInfo) -> dict[str, list[Any]]:
+    return {"scaling": ["robust", *SCALINGS]} if is_modest(info) else {}
+
+
+SCALING = Step("scaling", Options, _offered, _fit, Scaler.load)

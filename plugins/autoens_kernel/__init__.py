@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
-from autoens_features.learners import with_recasting
+from autoens_features.scalings import SCALING
+from autoens_features.steps import after
 from autoens_kernel.cells import cell_sizes
 from autoens_kernel.model import KernelModel, Settings, fit, kept_rows, metric_rows
 
@@ -61,4 +62,4 @@ def autoens_learners() -> list[Learner]:
         holds_rows=True,
         load=KernelModel.load,
     )
-    return [with_recasting(kernel)]
+    return [after(SCALING, kernel)]

@@ -1,10 +1,12 @@
-"""Neural nets in NumPy: `mlp`, and the classic small net `mlp_rprop`."""
+"""Neural nets in NumPy: `mlp`, `feature_mlp`, and the classic small net `mlp_rprop`."""
 
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
-from autoens_features.learners import with_recasting
+from autoens_features.scalings import SCALING
+from autoens_features.steps import after
 from autoens_neural import rprop
+from autoens_neural.featured import with_features
 from autoens_neural.inputs import embedded_width
 from autoens_neural.mlp import NetModel, Settings, batch_size, fit
 
@@ -78,4 +80,5 @@ def autoens_learners() -> list[Learner]:
         randomised=True,
         load=NetModel.load,
     )
-    return [with_recasting(mlp), rprop.LEARNER]
+    mlp = after(SCALING, mlp)
+    return [mlp, with_features(mlp), rprop.LEARNER]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 from sklearn import ensemble
 
 from autoens.plugin import Loss, softmax
@@ -13,13 +14,15 @@ from autoens_features.encodings import Encodings
 from autoens_features.lookalikes import Lookalikes
 from autoens_features.neighbours import Neighbours
 from autoens_features.probe import Probe
+from autoens_features.proportions import Proportions
+from autoens_features.scalings import Ranks
 from autoens_forests.model import Forest
 from autoens_kernel.cells import Cells, cell_sizes
 from autoens_lightgbm.model import BLOCKS_FROM_ROWS
 from autoens_neural.network import Dropout, Network
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "mlp", "kernel", "extra_trees", "random_forest"])
+@pytest.mark.parametrize("name", ["lightgbm", "mlp", "feature_mlp", "kernel", "extra_trees", "random_forest"])
 def test_learns_a_ring_and_a_wave(name, fit, error, ring, wave):
     assert error(fit(name, ring[0], valid=ring[1]), ring[1]) < 0.12
     assert error(fit(name, wave[0], valid=wave[1]), wave[1]) < 0.3
@@ -111,6 +114,38 @@ def test_lookalikes_find_clusters_that_no_few_columns_tell_apart(fit, error, row
     train, test = halves(rows_of(X, clusters % 2))
     plain, helped = (error(fit("lightgbm", train, {"lookalikes": on}), test) for on in (False, True))
     assert helped < plain / 2
+
+
+def test_products_let_a_net_follow_a_power_law(fit, error, rows_of):
+    X = np.random.default_rng(0).lognormal(0, 2, (600, 4))
+    train, test = halves(rows_of(X, np.sin(np.log(X[:, 0] * X[:, 1]))))
+    plain, helped = (error(fit("feature_mlp", train, {"proportions": p}), test) for p in ("none", "products"))
+    assert helped < plain / 2
+
+
+def test_proportions_skip_signed_columns_and_keep_a_gap_to_its_own_features(rows_of):
+    X = np.array([[1, 2, 4, -1], [2, 8, 1, 3], [4, 4, 2, 5]])
+    made, _ = Proportions.fit(Probe(rows_of(X, np.arange(3.0)), np.ones(4)), "ratios")
+    ratios = np.exp(made.transform(np.array([[2, 8, np.nan, 1], [-5, 4, 2, 1]])))
+    assert ratios == pytest.approx(np.array([[1 / 4, np.nan, np.nan], [1 / 4, 1 / 2, 2]]), nan_ok=True)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.integers(0, 999), st.integers(1, 100))
+def test_ranks_are_each_columns_own_and_stay_within_those_seen(seed, rows):
+    X = np.random.default_rng(seed).integers(-4, 5, (rows, 3)) * np.array([0.7, 0, 1e-3], np.float32)
+    ranks, expected = Ranks.fit(X), 2.6 * ((rankdata(X, axis=0) - 0.5) / rows - 0.5)
+    assert ranks.transform(X) == pytest.approx(expected)
+    assert ranks.transform(np.full((1, 3), 99.0))[0] == pytest.approx(expected.max(axis=0))
+
+
+@pytest.mark.parametrize("name", ["mlp", "kernel"])
+def test_whitening_brings_out_the_gap_between_like_columns(name, fit, error, rows_of):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 1)) + random.normal(0, 0.03, (600, 6))
+    train, test = halves(rows_of(X, 30 * np.abs(X[:, 0] - X[:, 1])))
+    plain, whitened = (error(fit(name, train, {"scaling": one}), test) for one in ("robust", "whitened"))
+    assert whitened < 0.8 * plain
 
 
 def test_crosses_find_what_only_a_pair_of_categories_tells(fit, error, rows_of):

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,31 @@ def test_tuning_builds_on_a_good_opening_in_a_large_space(search):
     right = [list(trial.params.values()).count(0) for trial in trials[3:]]
     assert len(right) > 10
     assert min(right) >= 5
+
+
+def test_each_choice_is_switched_once_so_the_one_that_matters_is_found(search):
+    choices = [f"choice{index}" for index in range(8)]
+
+    def space(trial, info):
+        switches = {name: trial.suggest_categorical(name, [0, 1]) for name in choices}
+        return switches | {"slope": trial.suggest_float("slope", -50, 50)}
+
+    def fit(params, train, context):
+        return Line(params["slope"] * params["choice6"] + sum(params[name] for name in choices[:6]) * 9)
+
+    opening = dict.fromkeys(choices, 0) | {"slope": 2.0}
+    learner = Learner("choices", fit, space, lambda info: [opening], view="native")
+    best = search(learners=[learner], max_trials=14, combiners=["best"]).recipe_.members[0].params
+    assert (best["slope"], best["choice6"]) == (2.0, 1)
+
+
+@pytest.mark.parametrize(("heat_rows", "status"), [(100, "pruned"), (500, "complete")])
+def test_a_poor_opening_is_pruned_only_if_one_fold_is_long_enough(search, monkeypatch, heat_rows, status):
+    monkeypatch.setattr("autoens.search.racing.HEAT_ROWS", heat_rows)
+    slopes = [2.0, 2.1, 2.2, -40.0]
+    learner = replace(LINE, space=None, openings=lambda info: [{"slope": slope} for slope in slopes])
+    trials = search(learners=[learner], max_trials=8, combiners=["best"]).summary_.trials
+    assert [trial.status for trial in trials if trial.params.get("slope") == -40] == [status]
 
 
 def test_a_small_space_is_tried_to_its_end(search):

@@ -5,7 +5,7 @@ import pytest
 
 from autoens.plugin import Learner
 from autoens.search import growth, members, recipes, refits
-from autoens.search.contenders import FIRST_TRIALS
+from autoens.search.contenders import FEWEST_FIRST, MOST_FIRST
 from autoens.search.verdicts import Verdict, choose
 
 LEARNERS = {"learners": ["lightgbm", "linear", "decision_tree"], "max_trials": 12}
@@ -85,32 +85,32 @@ class Guess:
 @pytest.mark.parametrize(("early_error", "later_ones_join"), [(0.05, False), (1.0, True)])
 def test_later_trials_join_only_if_they_are_more_than_lucky(search, early_error, later_ones_join):
     def fit(params, train, context):
-        return Guess(params["step"], early_error if params["step"] < FIRST_TRIALS else 0.05)
+        return Guess(params["step"], early_error if params["step"] < MOST_FIRST else 0.05)
 
-    steps = [{"step": step} for step in range(40)]
+    steps = [{"step": step} for step in range(60)]
     guess = Learner("guess", fit, openings=lambda info: steps, view="native")
     model = search(learners=[guess], max_trials=len(steps), combiners=["greedy"])
     guesses = [member.params["step"] for member in model.recipe_.members if member.learner == "guess"]
-    assert (max(guesses) >= FIRST_TRIALS) == later_ones_join
+    assert (max(guesses) >= MOST_FIRST) == later_ones_join
 
 
-def test_a_late_opening_comes_before_earlier_tuned_trials(search):
+def test_on_few_rows_every_opening_runs_before_tuning_and_is_offered(search):
     def fit(params, train, context):
-        return Guess(params["step"] if params["step"] < FIRST_TRIALS else 0, 0.05)
+        return Guess(params["step"] if params["step"] < MOST_FIRST else 0, 0.05)
 
     def space(trial, info):
         return {"step": trial.suggest_int("step", 100, 999)}
 
     def openings(info):
-        return [{"step": step} for step in range(1, FIRST_TRIALS)]
+        return [{"step": step} for step in range(1, FEWEST_FIRST + 3)]
 
     eager = Learner("eager", fit, space, lambda info: [{"step": 0}], view="native")
     steady = Learner("steady", fit, openings=openings, view="native")
-    model = search(learners=[eager, steady], max_trials=40, combiners=["mean"])
-    first_recipe = next(trial for trial in model.summary_.trials if trial.learner == "recipe")
-    offered = [model.summary_.trial(number) for number in first_recipe.params["members"]]
-    assert max(trial.number for trial in offered) > FIRST_TRIALS + 2
-    assert max(trial.params["step"] for trial in offered) < FIRST_TRIALS
+    trials = search(learners=[eager, steady], max_trials=40, combiners=["mean"]).summary_.trials
+    steps = {trial.number: trial.params["step"] for trial in trials if trial.learner != "recipe"}
+    assert {steps[number] for number in range(FEWEST_FIRST + 3)} == set(range(FEWEST_FIRST + 3))
+    first_recipe = next(trial for trial in trials if trial.learner == "recipe")
+    assert FEWEST_FIRST <= max(steps[number] for number in first_recipe.params["members"]) < MOST_FIRST
 
 
 @pytest.mark.parametrize(("has_spares", "replicas"), [(True, 3), (False, growth.MOST_REPLICAS)])
