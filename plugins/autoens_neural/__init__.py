@@ -80,5 +80,4 @@ def autoens_learners() -> list[Learner]:
         randomised=True,
         load=NetModel.load,
     )
-    mlp = after(SCALING, mlp)
-    return [mlp, with_features(mlp), rprop.LEARNER]
+    return [after(SCALING, mlp), with_features(mlp), rprop.LEARNER]

@@ -20,6 +20,8 @@ from autoens_features.generated import Generated
 from autoens_features.steps import Step, after, is_modest
 
 FEW_ROWS = 2_000
+MOST_CELLS = 20_000_000
+"""Each fit makes a dense copy of its own."""
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,21 @@ class Features:
 
 def _fit(options: Options, params: Params, train: Rows, context: Context) -> tuple[Features, np.ndarray]:
     log_target = bool(params.get("log_target"))
+    generated, blocks = context.cache(
+        (options, log_target),
+        lambda: Generated.fit(asdict(options), TargetScale.fit(train, log=log_target).apply(train)),
+    )
+    X = np.hstack([train.X, *blocks], dtype=np.float32)
+    dense = DenseEncoder.fit(X, train.info.levels + (0,) * (X.shape[1] - train.info.columns))
+    return Features(generated, dense), dense.transform(X)
 
-    def build() -> tuple[Features, np.ndarray]:
-        generated, blocks = Generated.fit(
-            asdict(options), TargetScale.fit(train, log=log_target).apply(train)
-        )
-        X = np.hstack([train.X, *blocks], dtype=np.float32)
-        dense = DenseEncoder.fit(X, train.info.levels + (0,) * (X.shape[1] - train.info.columns))
-        return Features(generated, dense), dense.transform(X)
 
-    return context.cache((options, log_target), build)
+def _dense_width(info: TableInfo) -> int:
+    return sum(min(max(levels, 1), ONE_HOT_LEVELS) for levels in info.levels)
+
+
+def _priority(info: TableInfo) -> float:
+    return 0.5 if is_modest(info) and info.rows * _dense_width(info) <= MOST_CELLS else 0.01
 
 
 def _offered(info: TableInfo) -> dict[str, list[Any]]:
@@ -88,8 +95,7 @@ def with_features(mlp: Learner) -> Learner:
     def cost(params: Params, info: TableInfo) -> float:
         assert learner.cost
         options, _ = step.split(params)
-        columns = sum(min(max(levels, 1), ONE_HOT_LEVELS) for levels in info.levels)
-        columns += {"none": 0, "ratios": 15, "products": 30}[options.proportions]
+        columns = _dense_width(info) + {"none": 0, "ratios": 15, "products": 30}[options.proportions]
         columns += {"none": 0, "singles": 10, "crosses": 120}[options.encodings]
         nearby = options.neighbours + options.lookalikes
         return (
@@ -104,6 +110,6 @@ def with_features(mlp: Learner) -> Learner:
         requires=("lightgbm",),
         openings=openings,
         cost=cost,
-        priority=lambda info: 0.5 if is_modest(info) else 0.01,
+        priority=_priority,
         holds_rows=True,
     )
