@@ -50,8 +50,9 @@ class LatencyLimit:
 
     def slowness(self, models: Sequence[Timing]) -> float:
         """How many times too long these models take together, or 1 if they are quick enough."""
-        overhead, seconds = self._parts(models)
-        return max(1.0, seconds / most_seconds(self._limit, overhead))
+        # A slow view counts against its members. Only the quickest view's time cannot be helped.
+        unavoidable = min(self._overheads.values())
+        return max(1.0, (sum(self._parts(models)) - unavoidable) / most_seconds(self._limit, unavoidable))
 
     def markup(self, models: Sequence[Timing]) -> float:
         """A factor on the loss of these models' blend, for the risk that they break the limit."""
