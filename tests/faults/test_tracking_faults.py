@@ -42,11 +42,11 @@ def assert_whole(uri, model):
     assert len(run.outputs.model_outputs) == 1
 
 
-def assert_only_tracking_failed(model, cause):
+def assert_only_tracking_failed(model, *causes):
     assert len(learner_trials(model)) == STEPS
     assert model.score(*table(seed=1)) > 0.95
     (warning,) = model.summary_.warnings
-    assert cause in warning
+    assert any(cause in warning for cause in causes)
     assert "autoens log" in warning
 
 
@@ -128,7 +128,8 @@ def test_a_locked_database_costs_no_model(start, made_uri):
     with closing(sqlite3.connect("mlflow.db")) as connection:
         connection.execute("BEGIN EXCLUSIVE")
         model = start(made_uri, silence=0.5).result()
-    assert_only_tracking_failed(model, "stopped answering")
+    # On a slow machine, SQLite gives up on the lock before the search ends.
+    assert_only_tracking_failed(model, "stopped answering", "database is locked")
 
 
 def test_a_deleted_experiment_costs_no_model(start, made_uri):
