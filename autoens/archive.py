@@ -9,7 +9,6 @@ from typing import IO, Any
 
 import numpy as np
 
-from autoens import pickling
 from autoens.errors import InputError
 from autoens.plugin import State
 
@@ -90,6 +89,8 @@ def _encode(value: Any, portable: bool) -> tuple[str, bytes]:
         return "npy", buffer.getvalue()
     if portable and (content := _as_trusted_skops(value)):
         return "skops", content
+    from autoens import pickling
+
     return "pickle", pickling.dumps(value)
 
 

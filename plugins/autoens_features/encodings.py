@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autoens.plugin import State
+from autoens.plugin import State, TableInfo
 from autoens_features.probe import Probe
 
 CROSSED_COLUMNS, TRIPLES, SINGLES = 10, 15, 20
@@ -22,6 +22,10 @@ class Encodings:
     """Sorted hashes of each encoding's values, all in one table so that one search finds them all."""
     table: np.ndarray
     """For each key, its count and then its mean signals. The last row is for an unseen key."""
+
+    @staticmethod
+    def choices(info: TableInfo) -> list[str]:
+        return ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2]
 
     @classmethod
     def fit(cls, probe: Probe, option: str) -> tuple[Encodings, np.ndarray] | None:

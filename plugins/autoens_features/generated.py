@@ -38,8 +38,10 @@ class Generated:
                     blocks.append(block)
         return cls(generators), blocks
 
-    def blocks(self, X: np.ndarray) -> list[np.ndarray]:
-        return [generator.transform(X) for generator in self.generators.values()]
+    def extend(self, X: np.ndarray) -> np.ndarray:
+        """New rows, with the generated columns after their own."""
+        blocks = [generator.transform(X) for generator in self.generators.values()]
+        return np.concatenate([X, *blocks], axis=1, dtype=np.float32) if blocks else X
 
     def save(self) -> State:
         return {name: generator.save() for name, generator in self.generators.items()}

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from autoens.plugin import Learner, Params, TableInfo, hookimpl
+from autoens_features.encodings import Encodings
 from autoens_lightgbm.model import DEFAULTS, LightGBMModel, fit
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def options(info: TableInfo) -> dict[str, list[Any]]:
     numbers = info.columns - len(info.categorical)
     offered: dict[str, list[Any]] = {
         "linear_start": [False, True] if info.columns <= 500 else [],
-        "encodings": ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2],
+        "encodings": Encodings.choices(info),
         "arithmetic": [False, True] if numbers > 1 else [],
         "neighbours": [False, True] if numbers > 1 else [],
         "lookalikes": [False, True] if numbers > 1 and info.rows <= 100_000 else [],

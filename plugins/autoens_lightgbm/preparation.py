@@ -63,8 +63,7 @@ class Preparation:
         return self, binned, valid and self._dataset(valid, self.features(valid.X), reference=binned)
 
     def features(self, X: np.ndarray) -> np.ndarray:
-        generated = self.generated.blocks(X)
-        features = np.concatenate([X, *generated], axis=1, dtype=np.float32) if generated else X
+        features = self.generated.extend(X)
         return self.bounds.transform(features) if self.bounds else features
 
     def start(self, X: np.ndarray) -> Any:

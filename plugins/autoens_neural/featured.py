@@ -16,6 +16,7 @@ from autoens.plugin import (
     TableInfo,
     TargetScale,
 )
+from autoens_features.encodings import Encodings
 from autoens_features.generated import Generated
 from autoens_features.steps import Step, after, is_modest
 
@@ -38,7 +39,7 @@ class Features:
     dense: DenseEncoder
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return self.dense.transform(np.concatenate([X, *self.generated.blocks(X)], axis=1, dtype=np.float32))
+        return self.dense.transform(self.generated.extend(X))
 
     def save(self) -> State:
         return {"generated": self.generated.save(), "dense": self.dense.save()}
@@ -68,7 +69,7 @@ def _priority(info: TableInfo) -> float:
 
 
 def _offered(info: TableInfo) -> dict[str, list[Any]]:
-    encodings = {"encodings": ["none", "singles", "crosses"][: 3 if len(info.categorical) > 1 else 2]}
+    encodings = {"encodings": Encodings.choices(info)}
     if info.columns - len(info.categorical) < 2:
         return encodings
     nearby = {"neighbours": [False, True], "lookalikes": [False, True]} if is_modest(info) else {}
