@@ -16,6 +16,7 @@ from autoens.data.notation import Notation
 from autoens.data.numbers import NUMBERS
 
 ROLES = ("number", "category", "date", "text", "id", "constant")
+_PLAIN_NUMBERS = frozenset({float, np.float64, np.float32, np.int64, np.int32})
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ class NumberColumn(ParsedColumn):
     """Subtracted from a column whose differences float32 would otherwise lose."""
 
     def read_cell(self, cell: Any) -> float:
-        return cell if type(cell) is float else super().read_cell(cell)
+        plain = type(cell) in _PLAIN_NUMBERS or (type(cell) is int and cell.bit_length() < 64)
+        return float(cell) if plain else super().read_cell(cell)
 
     def expand(self, value: Any) -> list[Any]:
         return [value - self.offset]

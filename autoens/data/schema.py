@@ -58,7 +58,7 @@ class Schema:
         self._places = np.array(find_columns(self._names, self._needs), dtype=int)
         self._slots = np.cumsum([0, *(len(column.feature_names) for column in self._features)])
         self._is_number = np.array([isinstance(column, NumberColumn) for column in self._features], bool)
-        self._reads_strings = any(self._levels) or bool(self._texts)
+        self._many_strings = 10 * (np.count_nonzero(self._levels) + len(self._texts)) > len(self._needs)
         self._offsets = np.array([getattr(column, "offset", 0.0) for column in self._features])
 
     @classmethod
@@ -83,7 +83,7 @@ class Schema:
         places = self._locate(table.columns.tolist() if has_names(table) else None, table.shape[1])
         # A row from a file may carry clues.
         if len(table) == 1 and not table.attrs:
-            return self._encode_row(self._cells_of_frame(table)[places].tolist())
+            return self._encode_row(self._cells_of_frame(table, places))
         return self._encode_frame(table, places)
 
     def to_json(self) -> dict[str, Any]:
@@ -112,11 +112,12 @@ class Schema:
             cells = list(record.values())
             return [cells[place] for place in self._locate(list(record), len(cells))]
 
-    def _cells_of_frame(self, frame: pd.DataFrame) -> np.ndarray:
-        # `iloc` reads strings quicker, but where all columns are numeric it turns long integers into floats.
-        if self._reads_strings and not is_numeric((row := frame.iloc[0]).dtype):
-            return row.to_numpy(object)
-        return frame.to_numpy(object)[0]
+    def _cells_of_frame(self, frame: pd.DataFrame, places: np.ndarray) -> list[Any]:
+        # Converting a frame is quick for numbers, and slow for each column of strings.
+        if self._many_strings:
+            cells = frame.iat
+            return [cells[0, place] for place in places.tolist()]
+        return frame.to_numpy(object)[0].take(places).tolist()
 
     def _encode_row(self, cells: Sequence[Any]) -> Table:
         features: list[float] = []

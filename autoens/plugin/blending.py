@@ -86,9 +86,9 @@ class LinearBlend:
 
     def weighted_sum(self, members: np.ndarray) -> np.ndarray:
         (used,) = self.weights.nonzero()
-        terms = members.take(used, axis=0)
+        terms = members.take(used, axis=0).reshape(len(used), -1)
         terms = log_probabilities(terms, self.log_floor) if self.log_floor else terms
-        return np.einsum("m,mro->ro", self.weights[used], terms) + self.intercept
+        return self.weights.take(used).dot(terms).reshape(members.shape[1:]) + self.intercept
 
     def predict(self, members: np.ndarray) -> np.ndarray:
         blended = self.weighted_sum(members)

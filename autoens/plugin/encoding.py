@@ -1,7 +1,8 @@
 """Numeric forms of features and targets, for learners that need well-scaled input."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -50,28 +51,38 @@ class DenseEncoder:
         return len(self.numbers) + len(self.flagged) + len(self.hot_columns)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
+        if len(X) <= CHUNK_ROWS:
+            return self._encoded(X)
         dense = np.empty((len(X), self.width), np.float32)
         for start in range(0, len(X), CHUNK_ROWS):
-            chunk = X[start : start + CHUNK_ROWS]
-            parts = [
-                self._numbers(chunk),
-                np.isnan(chunk.take(self.flagged, axis=1)),
-                chunk.take(self.hot_columns, axis=1) == self.hot_codes,
-            ]
-            np.concatenate(parts, axis=1, out=dense[start : start + CHUNK_ROWS])
+            dense[start : start + CHUNK_ROWS] = self._encoded(X[start : start + CHUNK_ROWS])
         return dense
+
+    def save(self) -> State:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _encoded(self, X: np.ndarray) -> np.ndarray:
+        parts = [self._numbers(X)]
+        if len(self.flagged):
+            parts.append(np.isnan(X.take(self.flagged, axis=1)))
+        if len(self.hot_columns):
+            parts.append(X.take(self.hot_columns, axis=1) == self.hot_codes)
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
         numbers = X.take(self.numbers, axis=1)
         numbers = np.where(np.isnan(numbers), self.centre, numbers)
         if not self.scaled:
             return numbers
-        limit = np.minimum(self.spread, 1e30) * 1e6
-        z = np.minimum(np.maximum(numbers - self.centre, -limit), limit) / self.spread
+        lowest, highest = self._limits
+        z = np.minimum(np.maximum(numbers - self.centre, lowest), highest) / self.spread
         return z / np.sqrt(1 + np.square(z / 3))  # Outliers bend towards ±3 and keep their order.
 
-    def save(self) -> State:
-        return dict(vars(self))
+    @cached_property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """How far from the centre a number may be, so that its square cannot overflow."""
+        limit = np.minimum(self.spread, 1e30) * 1e6
+        return -limit, limit
 
 
 @dataclass(frozen=True)

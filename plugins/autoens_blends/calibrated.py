@@ -34,10 +34,11 @@ class CalibratedBlend:
         return self.base.weights
 
     def predict(self, members: np.ndarray) -> np.ndarray:
-        return self.probabilities(_logits(self.base, members), _links(members[self.weights != 0]))
+        used = members.take(self.weights.nonzero()[0], axis=0)
+        return self.probabilities(_logits(self.base, members), _links(used))
 
     def probabilities(self, logits: np.ndarray, links: Iterable[np.ndarray]) -> np.ndarray:
-        corrections = reduce(np.add, map(np.matmul, self.links, links, strict=True))
+        corrections = reduce(np.add, map(np.ndarray.dot, self.links, links, strict=True))
         return softmax(logits * (1 + self.slopes / 2) + self.biases + corrections.reshape(logits.shape))
 
     def save(self) -> State:

@@ -1,7 +1,9 @@
 """How often a value, or a cross of categories, occurs, and the mean target that goes with it."""
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -33,7 +35,7 @@ class Encodings:
         if not len(columns):
             return None
         salts = np.random.default_rng(0).integers(2**63, size=columns.shape, dtype=np.uint64) | np.uint64(1)
-        keys, slots = np.unique(_hashes(train.X, columns, salts), return_inverse=True)
+        keys, slots = np.unique(_hasher(columns, salts)(train.X), return_inverse=True)
         weights = np.ones(len(train)) if train.weights is None else train.weights
         centred = signals - np.average(signals, axis=0, weights=weights)
 
@@ -52,12 +54,17 @@ class Encodings:
         return self, np.stack(cross_fitted, axis=2, dtype=np.float32).reshape(len(train), -1)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        hashes = _hashes(X, self.columns, self.salts)
+        hashes = self._hasher(X)
         slots = np.minimum(self.keys.searchsorted(hashes), len(self.keys) - 1)
-        return self.table[np.where(self.keys[slots] == hashes, slots, -1)].reshape(len(X), -1)
+        rows = np.where(self.keys.take(slots) == hashes, slots, -1)
+        return self.table.take(rows, axis=0).reshape(len(X), -1)
 
     def save(self) -> State:
-        return dict(vars(self))
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _hasher(self) -> Callable[[np.ndarray], np.ndarray]:
+        return _hasher(self.columns, self.salts)
 
 
 def _choose(probe: Probe, option: str) -> list[tuple[int, ...]]:
@@ -77,10 +84,14 @@ def _choose(probe: Probe, option: str) -> list[tuple[int, ...]]:
     return chosen
 
 
-def _hashes(X: np.ndarray, columns: np.ndarray, salts: np.ndarray) -> np.ndarray:
-    (used,) = np.bincount(columns.ravel()).nonzero()
+def _hasher(columns: np.ndarray, salts: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    used, places = np.unique(columns.T, return_inverse=True)
+    return partial(_hashes, used, places, salts)
+
+
+def _hashes(used: np.ndarray, places: np.ndarray, salts: np.ndarray, X: np.ndarray) -> np.ndarray:
     # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
     values = np.fmin(X.take(used, axis=1) + 0, np.inf, dtype=np.float32)
     bits = values.view(np.uint32).astype(np.uint64)
-    bits ^= (bits >> np.uint64(16)) + np.uint64(1 << 32)
-    return np.einsum("rce,ec->re", bits.take(used.searchsorted(columns.T), axis=1), salts)
+    bits ^= (bits >> 16) + (1 << 32)
+    return np.einsum("rce,ec->re", bits.take(places, axis=1), salts)

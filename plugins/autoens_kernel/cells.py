@@ -45,11 +45,8 @@ class Cells:
     def locate(self, points: np.ndarray) -> np.ndarray:
         nodes = np.zeros(len(points), int)
         for _ in range(len(self.thresholds).bit_length()):
-            nodes = (
-                2 * nodes
-                + 1
-                + (np.einsum("ij,ij->i", points, self.directions[nodes]) > self.thresholds[nodes])
-            )
+            beyond = np.vecdot(points, self.directions.take(nodes, axis=0)) > self.thresholds.take(nodes)
+            nodes = 2 * nodes + 1 + beyond
         return nodes - len(self.thresholds)
 
     def save(self) -> State:

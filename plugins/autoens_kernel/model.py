@@ -1,7 +1,7 @@
 """Fits the metric and the ridge on a sample, then each cell, then a link to probabilities."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -47,19 +47,28 @@ class KernelModel:
         """Each cell's points, their squared lengths, and its coefficients."""
         # In single precision, a row's prediction would depend a little on the batch that it is in.
         points, coefficients = self.points.astype(np.float64), self.coefficients.astype(np.float64)
-        return list(zip(points, squared_lengths(points), coefficients, strict=True))
+        # One row is multiplied by long columns much faster than by many short rows.
+        by_columns = partial(map, np.asfortranarray)
+        return list(zip(by_columns(points), squared_lengths(points), by_columns(coefficients), strict=True))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         points = project(X.astype(np.float64), self.projection)
-        cell_of, values = self.cells.locate(points), np.empty((len(X), self.means.shape[1]))
-        for cell in set(cell_of.tolist()):
-            rows, (known, lengths, coefficients) = np.flatnonzero(cell_of == cell), self._precise[cell]
-            for block in blocks(len(rows), len(known)):
-                near = similarity(distances(points[rows[block]], known, lengths), self.shape)
-                values[rows[block]] = near @ coefficients + self.means[cell]
+        cell_of = self.cells.locate(points)
+        if len(X) == 1:
+            values = self._values(cell_of[0], points)
+        else:
+            values = np.empty((len(X), self.means.shape[1]))
+            for cell in set(cell_of.tolist()):
+                rows = np.flatnonzero(cell_of == cell)
+                for block in blocks(len(rows), self.points.shape[1]):
+                    values[rows[block]] = self._values(cell, points[rows[block]])
         if self.link is None:
             return self.target.inverse(values)
-        return softmax(np.einsum("t,tro->ro", self.link, _link_terms(values)))
+        return softmax(self.link.dot(_link_terms(values.ravel())).reshape(values.shape))
+
+    def _values(self, cell: int, points: np.ndarray) -> np.ndarray:
+        known, lengths, coefficients = self._precise[cell]
+        return similarity(distances(points, known, lengths), self.shape).dot(coefficients) + self.means[cell]
 
     def save(self) -> State:
         stored = {field.name: getattr(self, field.name) for field in fields(self)}

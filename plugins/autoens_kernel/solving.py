@@ -11,7 +11,7 @@ BLOCK_CELLS = 100_000
 
 
 def squared_lengths(points: np.ndarray) -> np.ndarray:
-    return np.einsum("...j,...j->...", points, points)
+    return np.vecdot(points, points)
 
 
 def distances(left: np.ndarray, right: np.ndarray, right_lengths: np.ndarray | None = None) -> np.ndarray:

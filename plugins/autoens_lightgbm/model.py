@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,15 +46,20 @@ class LightGBMModel:
     def predict_stages(self, X: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
         features, scores = self.preparation.features(X), self.preparation.start(X)
         booster, block = self._booster_and_block(*features.shape)
-        grown, predictions = booster.current_iteration(), []
+        predictions = []
         for done, count in zip([0, *counts], counts, strict=False):
-            for first in range(done, min(count, grown), block):
+            for first in range(done, min(count, self._grown), block):
                 added = booster.predict(
                     features, first, min(block, count - first), raw_score=True, num_threads=1
                 )
                 scores = scores + added.reshape(len(X), -1)
             predictions.append(self._outputs(scores))
         return predictions
+
+    @cached_property
+    def _grown(self) -> int:
+        """Fewer than `stages`, if the trees ran out of splits."""
+        return self.booster.current_iteration()
 
     def _booster_and_block(self, rows: int, columns: int) -> tuple[Any, int]:
         """Many rows go through a few rounds at a time, which stay in the processor's cache."""

@@ -48,9 +48,10 @@ class Inputs:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         if len(self.columns):
-            along = (X[:, self.columns] - self.middles) * self.slopes
+            along = (X.take(self.columns, axis=1) - self.middles) * self.slopes
             ramps = len(self.columns) - self.waves
-            X = np.concatenate([X, along[:, :ramps].clip(-1, 1), np.sin(along[:, ramps:])], axis=1)
+            parts = [X, along[:, :ramps].clip(-1, 1)]
+            X = np.concatenate([*parts, np.sin(along[:, ramps:])] if self.waves else parts, axis=1)
         return (X - self.means) * self.scales
 
     def save(self) -> State:

@@ -20,7 +20,7 @@ from autoens.plugin import (
     stage_grid,
 )
 from autoens_neural.inputs import Inputs
-from autoens_neural.network import Dropout, Network
+from autoens_neural.network import Dropout, Frozen, Network
 from autoens_neural.optimiser import Optimiser
 
 CHUNK_ROWS = 1_024
@@ -60,19 +60,22 @@ class NetModel:
         return self.epochs[-1]
 
     @cached_property
-    def _final(self) -> Network:
+    def _final(self) -> Frozen:
         # In single precision, a row's prediction would depend a little on the batch that it is in.
-        return Network(self.sizes, self.checkpoints[-1].astype(np.float64))
+        return Network(self.sizes, self.checkpoints[-1].astype(np.float64)).frozen()
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.outputs(self._final, X)
 
     def predict_stages(self, X: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-        return [self.outputs(Network(self.sizes, self.checkpoints[self._at(count)]), X) for count in counts]
+        networks = (Network(self.sizes, self.checkpoints[self._at(count)]) for count in counts)
+        return [self.outputs(network.frozen(), X) for network in networks]
 
-    def outputs(self, network: Network, X: np.ndarray) -> np.ndarray:
-        chunks = (X[start : start + CHUNK_ROWS] for start in range(0, len(X), CHUNK_ROWS))
-        scores = np.concatenate([network.scores(self.inputs.transform(chunk)) for chunk in chunks])
+    def outputs(self, network: Frozen, X: np.ndarray) -> np.ndarray:
+        if len(X) > CHUNK_ROWS:
+            chunks = (X[start : start + CHUNK_ROWS] for start in range(0, len(X), CHUNK_ROWS))
+            return np.concatenate([self.outputs(network, chunk) for chunk in chunks])
+        scores = network.scores(self.inputs.transform(X))
         return self.target.inverse(scores) if self.sizes[-1] == 1 else softmax(scores)
 
     def prefix(self, count: int) -> NetModel:
@@ -129,7 +132,7 @@ def fit(params: Params, train: Rows, context: Context) -> NetModel:
             optimiser.step(settings.learning_rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP)))
             averaged.flat += min(1, 10 / (step + 5)) * (network.flat - averaged.flat)
         loss = (
-            loss_on(context.valid, model.outputs(averaged, context.valid.X))
+            loss_on(context.valid, model.outputs(averaged.frozen(), context.valid.X))
             if context.valid and epoch in kept[3:-1]
             else None
         )

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,12 +30,10 @@ class Network:
             biases[:] = random.uniform(-0.3, 0.3, biases.shape)
         return network
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        hidden = X * self.scales
-        for matrix, biases in zip(self.matrices[:-1], self.biases, strict=False):
-            hidden = hidden @ matrix + biases
-            hidden *= _gate(hidden)
-        return hidden @ self.matrices[-1] + self.biases[-1]
+    def frozen(self) -> Frozen:
+        # The input scales and each gate's half are folded into the matrices that follow them.
+        matrices = [self.scales[:, None] * self.matrices[0], *(matrix / 2 for matrix in self.matrices[1:])]
+        return Frozen([*zip(matrices, (biases[None] for biases in self.biases), strict=True)])
 
     def backpropagate(
         self,
@@ -64,6 +63,20 @@ class Network:
                 error *= slopes[layer - 1]
         np.einsum("ij,ij->i", into.matrices[0], self.matrices[0], out=into.scales)
         into.matrices[0] *= self.scales[:, None]
+
+
+class Frozen(NamedTuple):
+    """A network that only predicts. One row's time goes on calls to NumPy, so it makes few."""
+
+    layers: list[tuple[np.ndarray, np.ndarray]]
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        for depth, (matrix, biases) in enumerate(self.layers):
+            if depth:
+                X += X * np.tanh(X)
+            X = X.dot(matrix)
+            X += biases
+        return X
 
 
 def _gate(hidden: np.ndarray) -> np.ndarray:

@@ -179,7 +179,7 @@ def test_the_nets_gradient_matches_finite_differences():
     network.backpropagate(X, lambda scores: scores, Dropout(0, 5, random), into=gradient)
 
     def loss(step):
-        return np.square(Network(sizes, network.flat + step).scores(X)).sum() / 2
+        return np.square(Network(sizes, network.flat + step).frozen().scores(X)).sum() / 2
 
     measured = [(loss(step) - loss(-step)) / 2e-6 for step in 1e-6 * np.eye(len(network.flat))]
     assert gradient.flat == pytest.approx(measured, abs=1e-4)
