@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import statistics
 import time
 import timeit
 import warnings
@@ -19,7 +20,7 @@ from autoens.plugin import Context, Learner, Params, Rows, stage_grid
 CACHE_BYTES = 400e6
 PREDICTION_CELLS = 10_000_000
 REPLICA_FRACTION = 0.8
-FEWEST_TIMED_ROWS, MOST_TIMED_ROWS = 3, 40
+FEWEST_TIMED_ROWS, MOST_TIMED_ROWS = 5, 40
 TIMING_SHARE = 0.01
 """How long rows are timed for, as a share of the fit's own time."""
 
@@ -55,7 +56,7 @@ class Result:
     predictions: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Stages x validation rows x outputs."""
     row_seconds: float = 0.0
-    """The time to predict one row alone, at best."""
+    """The time to predict one row alone."""
     batch_seconds: float = 0.0
     """The time per row to predict many."""
 
@@ -147,4 +148,4 @@ def _row_seconds(model: Any, valid: Rows, allowed: float) -> float:
         timings.append(timeit.timeit(partial(model.predict, valid.X[row : row + 1]), number=1))
         if len(timings) >= FEWEST_TIMED_ROWS and sum(timings) > allowed:
             break
-    return min(timings)
+    return statistics.median_low(timings[len(timings) // 2 :])

@@ -1,6 +1,8 @@
 """The user's limit on the time to predict one row."""
 
+import math
 import statistics
+import time
 import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,20 +14,18 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-FREE, MOST = 0.22, 0.5
-"""Shares of the limit, for the sum of the best-case times of a model's parts.
-
-Among a program's other work, a call takes about twice its best case, and on a busy machine four times.
-So time past the free share has a price.
-"""
-PRICE = 1.2
-"""Times the square of the excess: 35% of the limit has to save 2% of the loss, and 50% has to save 9%."""
+FREE, MOST = 0.35, 0.5
+"""Shares of the limit, for the time of a model's parts on a quiet machine. A busy one takes twice as long."""
+PRICE = 0.4
+"""Times the square of the excess over the free share: 50% of the limit has to save 1% of the loss."""
 LEAST_SHARE = 0.15
 """Of the time that reading a row leaves, the share that the members can always have."""
-ACCEPTED = 0.8
-"""The share of the limit that the finished model may take in a run of calls, which may meet a busy moment."""
-BLEND_SECONDS = 3e-5
+TOLERANCE = 1.1
+"""How far the finished model's members may pass their share, since measurements vary."""
+BLEND_SECONDS = 5e-5
 TIMED_ROWS, PASSES = 9, 5
+RETIMING_SHARE = 0.003
+"""Of the search's time."""
 
 
 class Timing(NamedTuple):
@@ -35,24 +35,38 @@ class Timing(NamedTuple):
     seconds: float
 
 
+class Measurement(NamedTuple):
+    """A finished model's time for one row."""
+
+    seconds: float
+    quiet_seconds: float
+    """What it would be at the machine's best pace."""
+
+
 class LatencyLimit:
     def __init__(self, milliseconds: float, X: Any, schema: Schema, views: Views) -> None:
-        self.milliseconds, self.views = milliseconds, views
+        self.milliseconds, self.views, self._schema = milliseconds, views, schema
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
-        tables = [schema.encode(row) for row in self._rows]
-        self._limit, reading = milliseconds / 1000, min(_timings(schema.encode, self._rows)) + BLEND_SECONDS
-        self._overheads = {
-            name: reading + min(_timings(views.only([name]).transform, tables)) for name in views.names
-        }
-        self.member_seconds = FREE * self._limit - reading
+        self._limit, self._reading, self._retime_at = milliseconds / 1000, math.inf, -math.inf
+        self._building = dict.fromkeys(views.names, math.inf)
+        self.retime()
+        self.member_seconds = FREE * self._limit - self._unavoidable
         """What all the members together are given."""
+
+    def retime(self) -> None:
+        """Time the reading of a row now and then, so that one busy moment cannot set it for the search."""
+        if (started := time.monotonic()) < self._retime_at:
+            return
+        self._reading = min(self._reading, _usual_seconds(self._schema.encode, self._rows))
+        tables = [self._schema.encode(row) for row in self._rows]
+        for name, least in self._building.items():
+            self._building[name] = min(least, _usual_seconds(self.views.only([name]).transform, tables))
+        self._retime_at = started + (time.monotonic() - started) / RETIMING_SHARE
 
     def slowness(self, models: Sequence[Timing]) -> float:
         """How many times too long these models take together, or 1 if they are quick enough."""
-        # A slow view counts against its members. Only the quickest view's time cannot be helped.
-        unavoidable = min(self._overheads.values())
-        return max(1.0, (sum(self._parts(models)) - unavoidable) / most_seconds(self._limit, unavoidable))
+        return max(1.0, self._share_taken(sum(self._parts(models))))
 
     def markup(self, models: Sequence[Timing]) -> float:
         """A factor on the loss of these models' blend, for the risk that they break the limit."""
@@ -74,16 +88,33 @@ class LatencyLimit:
                     left -= seconds
         return granted
 
-    def measure(self, ensemble: Ensemble) -> float:
-        """Milliseconds for one row."""
-        return 1000 * statistics.median(_timings(ensemble.predict, self._rows))
+    def measure(self, ensemble: Ensemble) -> Measurement:
+        # Reading is timed between the calls, to show how busy the machine is just now.
+        passes = [
+            (_usual_seconds(ensemble.predict, self._rows), _usual_seconds(self._schema.encode, self._rows))
+            for _ in range(PASSES)
+        ]
+        seconds, reading = map(statistics.median, zip(*passes, strict=True))
+        return Measurement(seconds, seconds * min(1.0, self._reading / reading))
 
-    def is_kept_by(self, milliseconds: float) -> bool:
-        return milliseconds <= ACCEPTED * self.milliseconds
+    def is_kept_by(self, taken: Measurement) -> bool:
+        return taken.seconds <= self._limit and self._share_taken(taken.quiet_seconds) <= TOLERANCE
+
+    @property
+    def _unavoidable(self) -> float:
+        """A slow view counts against its members. Only the quickest view's time cannot be helped."""
+        return self._overhead(min(self._building, key=self._building.__getitem__))
+
+    def _overhead(self, view: str) -> float:
+        return self._reading + self._building[view] + BLEND_SECONDS
+
+    def _share_taken(self, seconds: float) -> float:
+        """Of the time that the members may have, by a model that takes this long in all."""
+        return (seconds - self._unavoidable) / most_seconds(self._limit, self._unavoidable)
 
     def _parts(self, models: Sequence[Timing]) -> tuple[float, float]:
         """The seconds to read and blend a row, and the models' own."""
-        return max(self._overheads[one.view] for one in models), sum(one.seconds for one in models)
+        return max(self._overhead(one.view) for one in models), sum(one.seconds for one in models)
 
 
 def most_seconds(limit: float, overhead: float) -> float:
@@ -91,5 +122,5 @@ def most_seconds(limit: float, overhead: float) -> float:
     return max(MOST * limit - overhead, LEAST_SHARE * (limit - overhead), 1e-9)
 
 
-def _timings(call: Callable[[Any], object], rows: Sequence[Any]) -> list[float]:
-    return [timeit.timeit(partial(call, row), number=1) for row in [*rows] * PASSES]
+def _usual_seconds(call: Callable[[Any], object], rows: Sequence[Any]) -> float:
+    return statistics.median(timeit.timeit(partial(call, row), number=1) for row in rows)

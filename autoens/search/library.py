@@ -19,6 +19,8 @@ from autoens.summary import Trial
 
 type Positions = np.ndarray | slice
 EVERY_ROW = slice(None)
+WITHIN_REACH = 2.0
+"""Tuning may find a quick enough neighbour of a trial that takes up to this many times too long."""
 
 
 @dataclass(eq=False)
@@ -101,6 +103,8 @@ class Library:
         self.candidates: dict[int, Candidate] = {}
         self.blend: dict[Candidate, float] = {}
         """A running greedy blend, which tells the scheduler what helps."""
+        self.outlook: dict[Candidate, float] = {}
+        """The same without a limit on latency, but for candidates that tuning could not make quick enough."""
         self.blend_margins = np.empty(0)
         self.blend_loss = np.inf
         self.latency: LatencyLimit | None = None
@@ -171,14 +175,21 @@ class Library:
 
     def reblend(self, newcomers: Iterable[Candidate]) -> float:
         """Offer candidates to the running blend, and return the share of its loss that they remove."""
-        offered = self.quick(dict.fromkeys([*self.blend, *newcomers, *self.best_by_learner().values()]))
-        offered = self.team(offered) or offered
-        margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])
-        weights = greedy_weights(margins, self.weights, self.loss)
-        self.blend = {candidate: weight for candidate, weight in zip(offered, weights, strict=True) if weight}
-        self.blend_margins = weights @ margins
+        offered = dict.fromkeys([*self.blend, *self.outlook, *newcomers, *self.best_by_learner().values()])
+        quick = self.quick(offered)
+        self.blend, self.blend_margins = self._blended(self.team(quick) or quick)
+        near = [one for one in offered if one in quick or self.slowness(one) < WITHIN_REACH]
+        self.outlook = self._blended(near)[0] if self.latency else self.blend
         before, self.blend_loss = self.blend_loss, float(self.mean_loss(self.blend_margins))
         return max(0.0, 1 - self.blend_loss / before) if 0 < before < np.inf else 0.0
+
+    def reliance_on(self, learner: Learner) -> float:
+        """Its weight in the blend. A limit on latency leaves few places, so the outlook counts for half."""
+        weights = (*self.blend.items(), *self.outlook.items())
+        return sum(weight for one, weight in weights if one.learner is learner) / 2
+
+    def useful_trials(self, learner: Learner) -> list[Trial]:
+        return [one.trial for one in self.blend | self.outlook if one.learner is learner]
 
     def blend_picks(self) -> list[Pick]:
         """The running blend's members, the heaviest first."""
@@ -211,3 +222,11 @@ class Library:
         margins = np.stack([pick.candidate.margins[pick.stage, rows] for pick in picks])
         weights = greedy_weights(margins, self.at(rows)[1], self.loss)
         return [picks[index] for index in np.lexsort((np.array(places), -weights))[:size]]
+
+    def _blended(self, offered: Sequence[Candidate]) -> tuple[dict[Candidate, float], np.ndarray]:
+        """The members' weights in the greedy blend, and its margins."""
+        margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])
+        weights = greedy_weights(margins, self.weights, self.loss)
+        return {
+            one: weight for one, weight in zip(offered, weights, strict=True) if weight
+        }, weights @ margins

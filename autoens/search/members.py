@@ -100,9 +100,9 @@ class MemberSearch:
         allowance = min(self._pacing.allowance, room)
         tuners = [self.tuners[learner.name] for learner in self.learners]
         if room < self._pacing.allowance:  # The last seconds would all go to whatever is quick and useless.
-            tuners = [tuner for tuner in tuners if not tuner.spent or self._weight_of(tuner)]
+            tuners = [tuner for tuner in tuners if not tuner.spent or self.library.reliance_on(tuner.learner)]
         for tuner in sorted(tuners, key=lambda tuner: self._lead(tuner, allowance)):
-            useful = [one.trial for one in self.library.blend if one.learner is tuner.learner]
+            useful = self.library.useful_trials(tuner.learner)
             if tuner.likely_seconds(allowance) > room or not (proposal := tuner.propose(useful)):
                 continue
             plan = tuner.first_plan(proposal.params, allowance)
@@ -137,10 +137,8 @@ class MemberSearch:
         if not tuner.spent:
             return 0.5
         gains = sum(other.recent_gain for other in self.tuners.values())
-        return min(self._weight_of(tuner), 0.7) + (0.3 * tuner.recent_gain / gains if gains else 0)
-
-    def _weight_of(self, tuner: Tuner) -> float:
-        return sum(weight for one, weight in self.library.blend.items() if one.learner is tuner.learner)
+        reliance = self.library.reliance_on(tuner.learner)
+        return min(reliance, 0.7) + (0.3 * tuner.recent_gain / gains if gains else 0)
 
     def _grow(self, ends_by: float, needs_few_replicas: MemberTest) -> Attempt | None:
         if not (step := self._growth.take(ends_by, needs_few_replicas, new_trials=self._trials_left > 0)):

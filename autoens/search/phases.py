@@ -135,8 +135,11 @@ class Phases:
             if thinner.picks == assembly.picks:
                 break
             assembly = thinner
-        report = f"One row takes {taken:.2g} ms to predict, and the limit is {limit.milliseconds:g} ms."
-        (self.notes if taken <= limit.milliseconds else self.warnings).append(report)
+        milliseconds = 1000 * taken.seconds
+        report = (
+            f"One row takes {milliseconds:.2g} ms to predict, and the limit is {limit.milliseconds:g} ms."
+        )
+        (self.notes if milliseconds <= limit.milliseconds else self.warnings).append(report)
         return assembly
 
     def _keep_busy(self, propose: Callable[[], Attempt | None]) -> None:
@@ -148,6 +151,8 @@ class Phases:
 
     def _finish(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
+            if self.latency:
+                self.latency.retime()
             self.members.finish(attempt)
 
     def _scoring(self) -> bool:
