@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from autoens import registry
+from autoens.distilling import Distilled
 from autoens.errors import InputError
 from autoens.plugin import Combiner, Learner, TableInfo, Task, from_sklearn
 
@@ -54,6 +55,12 @@ def automatic_wrappings(learners: Sequence[Learner]) -> dict[str, list[Learner]]
         for learner in learners
         if not learner.stages
     }
+
+
+def student_of(base: Learner, teachers: Sequence[Learner]) -> Distilled:
+    """A learner that can imitate these, and their automatic wrappings."""
+    wrapped = (one for forms in automatic_wrappings(teachers).values() for one in forms)
+    return Distilled.of(base, [*teachers, *wrapped])
 
 
 def _as_learner(given: Any, task: Task) -> Learner:

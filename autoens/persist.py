@@ -15,6 +15,7 @@ from autoens.data.repeats import Memory
 from autoens.data.schema import Schema
 from autoens.data.target import Target
 from autoens.data.views import Views
+from autoens.distilling import Distilled
 from autoens.ensemble import Ensemble, Member
 from autoens.errors import InputError
 from autoens.intervals import Intervals
@@ -131,6 +132,8 @@ def _reference(kind: str, record: Learner | Combiner) -> State:
     """How to find the record again: by name if it is installed, and else by storing the record itself."""
     if isinstance(record, registry.Wrapped):
         return {"wrapper": record.wrapper, "base": _reference(kind, record.base)}
+    if isinstance(record, Distilled):
+        return {"student": _reference(kind, record.base)}
     if record.load == SklearnModel.load:
         return {"sklearn": record.name}
     try:
@@ -145,6 +148,8 @@ def _record(kind: str, reference: State) -> Any:
     if "wrapper" in reference:
         wrapper = registry.installed().get("wrapper", reference["wrapper"])
         return registry.Wrapped.of(wrapper, _record(kind, reference["base"]))
+    if "student" in reference:
+        return Distilled.of(_record(kind, reference["student"]))
     if "sklearn" in reference:
         return from_sklearn(reference["sklearn"], classifier="sklearn.base:BaseEstimator")
     return reference.get("record") or registry.installed().resolve(kind, reference["name"])

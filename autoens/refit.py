@@ -14,12 +14,13 @@ from autoens.data.frames import as_frame
 from autoens.data.inspection import serious_warnings
 from autoens.data.problem import Problem, Sample
 from autoens.data.schema import Schema
+from autoens.distilling import Distilled
 from autoens.ensemble import Ensemble, Member
 from autoens.errors import InputError, SearchError
 from autoens.finishing import finish
 from autoens.fitting import Job
 from autoens.judging import Judge
-from autoens.lineup import chosen_learners
+from autoens.lineup import chosen_learners, student_of
 from autoens.plugin import Learner, Task
 from autoens.plugin.sklearn import SklearnModel
 from autoens.run import publish, seed_of, workload_of
@@ -119,9 +120,11 @@ def _trainable(learner: Learner, settings: Settings, task: Task) -> Learner:
     if isinstance(learner, registry.Wrapped):
         wrapper = registry.installed().get("wrapper", learner.wrapper)
         return registry.Wrapped.of(wrapper, _trainable(learner.base, settings, task))
-    if learner.load != SklearnModel.load:
+    if learner.load != SklearnModel.load and not isinstance(learner, Distilled):
         return learner
     given = chosen_learners(settings.learners, task) if settings.learners else []
+    if isinstance(learner, Distilled):
+        return student_of(learner.base, given)
     if found := [one for one in given if one.name == learner.name]:
         return found[0]
     try:

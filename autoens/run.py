@@ -53,6 +53,8 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
     scorer, rule = Scorer.resolve(settings.metric, target), settings.chosen_rule(target.task)
     learners = lineup.chosen_learners(settings.learners, target.task)
     combiners = lineup.chosen_combiners(settings.combiners, target.task)
+    limit = settings.max_latency_ms
+    students = [lineup.student_of(one, learners) for one in learners if limit and one.student]
 
     # Workers and MLflow start first, so that their imports overlap with preparing the table.
     with services_for(settings, clock) as services, quiet_optuna(), one_blas_thread():
@@ -60,7 +62,7 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
         earlier, store.metric = store.header(), scorer.metric.name
         problem = _problem(sample, target, settings, earlier, core_seconds=clock.budget * pool.size)
         scorer.check(problem.y, problem.weights)
-        views, workload = workload_of(problem, learners, scorer)
+        views, workload = workload_of(problem, [*learners, *students], scorer)
         infos = {name: rows.info for name, rows in workload.views.items()}
         learners, notes = lineup.suited(learners, infos)
         warnings = serious_warnings(problem.schema, problem.table, problem.y, target.task)
@@ -72,16 +74,19 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
         library = Library(problem, scorer)
         ledger = Ledger(problem, library, store, clock, tracker.log_trial)
         wrappings = lineup.automatic_wrappings(learners)
-        members = MemberSearch(ledger, Runner(pool), learners, wrappings, workload, settings.max_trials)
+        members = MemberSearch(
+            ledger, Runner(pool), learners, wrappings, workload, settings.max_trials, students
+        )
         tracker.begin(key, problem, scorer.metric.name, settings.to_json(), ledger.trials)
 
         with display_for(settings.verbose) as display, clock.catching_interrupts():
             display.begin(problem, scorer.metric.name, warnings)
-            limit = settings.max_latency_ms
             latency = LatencyLimit(limit, sample.X, problem.schema, views) if limit else None
-            phases = Phases(members, lambda phase: display.update(Progress.of(phase, ledger)), notes, latency)
+            phases = Phases(
+                members, combiners, lambda phase: display.update(Progress.of(phase, ledger)), notes, latency
+            )
             phases.search_members()
-            study, assembly, score = phases.search_recipes(combiners)
+            study, assembly, score = phases.search_recipes()
             pool.close()
 
             summary = _summary(key, members, assembly, score, notes, warnings + phases.warnings)

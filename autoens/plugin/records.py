@@ -98,6 +98,8 @@ class Learner(Savable):
     """Whether one fit on all rows needs no help from the fold models, even on a small table."""
     holds_rows: bool = False
     """Whether a fitted model contains training rows."""
+    student: Params | None = None
+    """If set, the configuration in which it can imitate a slow blend. It should train on `targets()`."""
     opt_in: bool = False
     """Whether the learner is left out unless the user names it."""
     fixed: Params = field(default_factory=dict)

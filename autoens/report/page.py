@@ -2,6 +2,7 @@
 
 import html
 import importlib.util
+import textwrap
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -55,7 +56,9 @@ def template() -> jinja2.Template:
 
 
 def _setting(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
+    return (
+        f"{value:.3g}" if isinstance(value, float) else textwrap.shorten(str(value), 120, placeholder=" ...")
+    )
 
 
 def _plotly_script() -> str:

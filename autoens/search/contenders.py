@@ -4,7 +4,7 @@ On a small, noisy table, the best of many trials is mostly the luckiest. So the 
 choosing among all trials beats choosing among the openings, on rows that took no part in the choice.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,18 +18,20 @@ FEWEST_FIRST, MOST_FIRST = 12, 24
 FEW_ROWS = 2_000
 
 
-def contenders(library: Library, tuners: Mapping[str, Tuner], folds: Sequence[Fold]) -> list[Candidate]:
+def contenders(
+    library: Library, among: Iterable[Candidate], tuners: Mapping[str, Tuner], folds: Sequence[Fold]
+) -> list[Candidate]:
     def is_tuned(candidate: Candidate) -> bool:
         return not tuners[candidate.learner.name].is_opening(candidate.trial.params)
 
-    everyone = sorted(
-        library.quick(library.candidates.values()), key=lambda one: (is_tuned(one), one.trial.number)
-    )
+    everyone = sorted(among, key=lambda one: (is_tuned(one), one.trial.number))
     count = np.clip(sum(not is_tuned(one) for one in everyone), FEWEST_FIRST, MOST_FIRST)
     names = [candidate.learner.name for candidate in everyone]
     first = [one for at, one in enumerate(everyone) if at < count or names[at] not in names[:at]]
     if len(library.y) >= FEW_ROWS or len(first) == len(everyone):
         return everyone
+    if library.graduate() in first:  # It has learnt from whichever tuned trials proved themselves.
+        return first
     gains = _held_out_losses(library, first, folds) - _held_out_losses(library, everyone, folds)
     return everyone if gains.mean() > gains.std() / np.sqrt(len(gains)) else first
 

@@ -14,14 +14,14 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-FREE, MOST = 0.35, 0.5
+FREE, MOST = 0.35, 0.47
 """Shares of the limit, for the time of a model's parts on a quiet machine. A busy one takes twice as long."""
-PRICE = 0.4
-"""Times the square of the excess over the free share: 50% of the limit has to save 1% of the loss."""
+PRICE = 0.7
+"""Times the square of the excess over the free share: the most has to save 1% of the loss."""
 LEAST_SHARE = 0.15
 """Of the time that reading a row leaves, the share that the members can always have."""
 TOLERANCE = 1.1
-"""How far the finished model's members may pass their share, since measurements vary."""
+"""How far the finished model's members may pass their share: refits are larger than fold models."""
 BLEND_SECONDS = 5e-5
 TIMED_ROWS, PASSES = 9, 5
 RETIMING_SHARE = 0.003

@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 
 from autoens.data.problem import Problem
+from autoens.distilling import Distilled
 from autoens.plugin import Learner, greedy_weights
 from autoens.scoring import Scorer
 from autoens.search.latency import LatencyLimit, Timing
@@ -19,6 +20,8 @@ from autoens.summary import Trial
 
 type Positions = np.ndarray | slice
 EVERY_ROW = slice(None)
+LUCK = 1.5
+"""Over the square root of the rows, the share of the loss that luck explains: 5% with 900 rows."""
 WITHIN_REACH = 2.0
 """Tuning may find a quick enough neighbour of a trial that takes up to this many times too long."""
 
@@ -164,7 +167,15 @@ class Library:
         margins = np.stack([candidate.margins[candidate.best_stage] for candidate in among])
         if markup(np.flatnonzero(greedy_weights(margins, self.weights, self.loss)).tolist()) == 1:
             return None
-        return [among[place] for place in best_team(margins, self.mean_loss, markup)]
+        founder = among.index(student) if (student := self.graduate()) in among else None
+        return [among[place] for place in best_team(margins, self.mean_loss, markup, founder)]
+
+    def graduate(self) -> Candidate | None:
+        """A student that is about as good as any trial. The best of many owes part of its lead to luck."""
+        everyone = self.candidates.values()
+        bar = min((one.loss for one in everyone), default=0.0) * (1 + LUCK / math.sqrt(len(self.y)))
+        passed = [one for one in everyone if isinstance(one.learner, Distilled) and one.loss <= bar]
+        return min(passed, key=lambda one: one.loss, default=None)
 
     def has_time_for_replica(self, member: Candidate) -> bool:
         if not self.latency:

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from autoens.distilling import Distilled
 from autoens.fitting import Job, Workload
 from autoens.plugin import Learner
 from autoens.search import racing
@@ -36,13 +37,15 @@ class MemberSearch:
     """For a learner's name, its wrapped forms that are worth trying unasked."""
     workload: Workload
     max_trials: int | None
+    students: Sequence[Distilled] = ()
     tuners: dict[str, Tuner] = field(init=False)
 
     def __post_init__(self) -> None:
         problem, self.library, self.clock = self.ledger.problem, self.ledger.library, self.ledger.clock
         self.folds = len(problem.folds)
-        self._pacing = Pacing(self.clock, self.runner, self.folds, len(problem.y))
-        everyone = {one.name: one for group in (*self.wrapped.values(), self.learners) for one in group}
+        self.pacing = Pacing(self.clock, self.runner, self.folds, len(problem.y))
+        groups = (*self.wrapped.values(), self.students, self.learners)
+        everyone = {one.name: one for group in groups for one in group}
         self.ledger.restore(everyone.get)
 
         seed = problem.seed + len(self.ledger.trials)  # An earlier run's seed would repeat its random trials.
@@ -57,14 +60,20 @@ class MemberSearch:
                 tuner.spent += trial.seconds
                 self._tell(tuner, trial)
 
-        self._trials_left = (self.max_trials or math.inf) - sum(one.status != "stopped" for one in earlier)
+        self.trials_left = (self.max_trials or math.inf) - sum(one.status != "stopped" for one in earlier)
         replicas = math.ceil(self.max_trials / TRIALS_PER_REPLICA) if self.max_trials else math.inf
         replicas -= sum(len(candidate.fits) - 1 for candidate in self.library.candidates.values())
-        self._growth = Growth(self.library, self.tuners, self.wrapped, self._pacing, replicas)
+        self._growth = Growth(self.library, self.tuners, self.wrapped, self.pacing, replicas)
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget, or of the trials, that is spent."""
+        of_trials = 1 - self.trials_left / self.max_trials if self.max_trials else 0.0
+        return max(self.clock.elapsed / self.clock.budget, of_trials)
 
     def propose(self, ends_by: float, needs_few_replicas: MemberTest) -> Attempt | None:
         """The most useful attempt that can end in time, if there is one."""
-        few_left = self._trials_left <= (self.max_trials or 0) // TRIALS_PER_GROWN_TRIAL
+        few_left = self.trials_left <= (self.max_trials or 0) // TRIALS_PER_GROWN_TRIAL
         if few_left or self.clock.elapsed > GROW_FROM * self.clock.budget:
             return self._grow(ends_by, needs_few_replicas) or self._explore(ends_by)
         return self._explore(ends_by) or self._grow(ends_by, needs_few_replicas)
@@ -75,7 +84,7 @@ class MemberSearch:
         if attempt.is_refit:
             return
         declared = self.folds * tuner.seconds_for(job.params, job.fraction)
-        seconds = self._pacing.charge(attempt.seconds if self.clock.timed else declared)
+        seconds = self.pacing.charge(attempt.seconds if self.clock.timed else declared)
         if self.clock.timed and attempt.status != "failed" and attempt.results:
             tuner.measure(job.params, job.fraction, attempt.expected)
         if job.replica == 0:
@@ -88,18 +97,22 @@ class MemberSearch:
         seed = int(np.random.default_rng([self.ledger.problem.seed, trial.number, replica]).integers(2**30))
         stages = learner.fixed.get(learner.stages) if learner.stages else None
         limited = self.clock.timed and not stages
-        seconds = max(OVERSPEND * plan.seconds, self._pacing.allowance) if limited else math.inf
+        seconds = max(OVERSPEND * plan.seconds, self.pacing.allowance) if limited else math.inf
         job = Job(learner, plan.params, None, seed, seconds, replica, plan.fraction, stages)
         return Attempt(trial, job, list(range(self.folds)), plan.seconds, ends_by)
 
+    def new_trial(self, tuner: Tuner, plan: Plan, ends_by: float) -> Attempt:
+        self.trials_left -= 1
+        return self.attempt(self.ledger.new_trial(tuner.learner.name, plan.params), plan, ends_by)
+
     def _explore(self, ends_by: float) -> Attempt | None:
         """A new trial, for the learner that is furthest behind its fair share of the time."""
-        if self._trials_left <= 0:
+        if self.trials_left <= 0:
             return None
-        room = self._pacing.room(ends_by)
-        allowance = min(self._pacing.allowance, room)
+        room = self.pacing.room(ends_by)
+        allowance = min(self.pacing.allowance, room)
         tuners = [self.tuners[learner.name] for learner in self.learners]
-        if room < self._pacing.allowance:  # The last seconds would all go to whatever is quick and useless.
+        if room < self.pacing.allowance:  # The last seconds would all go to whatever is quick and useless.
             tuners = [tuner for tuner in tuners if not tuner.spent or self.library.reliance_on(tuner.learner)]
         for tuner in sorted(tuners, key=lambda tuner: self._lead(tuner, allowance)):
             useful = self.library.useful_trials(tuner.learner)
@@ -108,7 +121,7 @@ class MemberSearch:
             plan = tuner.first_plan(proposal.params, allowance)
             if plan.seconds > room:
                 continue
-            attempt = self._new_trial(tuner, plan, ends_by)
+            attempt = self.new_trial(tuner, plan, ends_by)
             tuner.take(attempt.trial)
             heat = racing.heat_folds(self.ledger.problem)
             # Short folds tell too little to end an opening on.
@@ -124,7 +137,7 @@ class MemberSearch:
         """The time that a learner will have had after its next trial, over its claim on time."""
         under_way = [one.expected for one in self.runner.attempts if one.trial.learner == tuner.learner.name]
         to_come = [*under_way, max(tuner.likely_seconds(allowance), allowance / 5)]
-        time_used = tuner.spent + sum(self._pacing.charge(self.folds * seconds) for seconds in to_come)
+        time_used = tuner.spent + sum(self.pacing.charge(self.folds * seconds) for seconds in to_come)
         # Where trials are counted, each learner has one before any has two.
         had_a_turn = self.max_trials is not None and bool(tuner.spent or under_way)
         claim = (0.1 + self._evidence(tuner)) * tuner.learner.priority(tuner.info)
@@ -141,15 +154,11 @@ class MemberSearch:
         return min(reliance, 0.7) + (0.3 * tuner.recent_gain / gains if gains else 0)
 
     def _grow(self, ends_by: float, needs_few_replicas: MemberTest) -> Attempt | None:
-        if not (step := self._growth.take(ends_by, needs_few_replicas, new_trials=self._trials_left > 0)):
+        if not (step := self._growth.take(ends_by, needs_few_replicas, new_trials=self.trials_left > 0)):
             return None
         if step.replica:
             return self.attempt(step.member.trial, step.plan, ends_by, step.replica)
-        return self._new_trial(step.tuner, step.plan, ends_by)
-
-    def _new_trial(self, tuner: Tuner, plan: Plan, ends_by: float) -> Attempt:
-        self._trials_left -= 1
-        return self.attempt(self.ledger.new_trial(tuner.learner.name, plan.params), plan, ends_by)
+        return self.new_trial(step.tuner, step.plan, ends_by)
 
     def _tell(self, tuner: Tuner, trial: Trial) -> None:
         candidate, scorer = self.library.candidates.get(trial.number), self.library.scorer

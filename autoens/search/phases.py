@@ -4,12 +4,12 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from autoens.plugin import Combiner
 from autoens.search.assembly import Assembly
 from autoens.search.fallback import fit_anything
 from autoens.search.latency import LatencyLimit
+from autoens.search.lessons import Lessons
 from autoens.search.library import Pick
 from autoens.search.members import MemberSearch
 from autoens.search.recipes import RecipeStudy
@@ -23,6 +23,7 @@ FEWEST_RECIPE_TRIALS, MOST_RECIPE_TRIALS = 3, 60
 @dataclass
 class Phases:
     members: MemberSearch
+    combiners: Sequence[Combiner]
     tick: Callable[[str], None]
     """Called often, with the name of the phase."""
     notes: list[str] = field(default_factory=list)
@@ -33,6 +34,7 @@ class Phases:
         self.runner, self.clock, self.library = self.members.runner, self.members.clock, self.members.library
         self.library.latency = self.latency
         self.refits = Refits(self.members)
+        self.lessons = Lessons(self.members, self.combiners)
         self.timetable = Timetable(self.members, self.refits)
 
     def search_members(self) -> None:
@@ -45,9 +47,9 @@ class Phases:
         if not self.library.candidates:
             self.notes.append(fit_anything(self.members))
 
-    def search_recipes(self, combiners: Sequence[Combiner]) -> tuple[RecipeStudy, Assembly, float]:
+    def search_recipes(self) -> tuple[RecipeStudy, Assembly, float]:
         """The study, its winner and the winner's score. Workers refit the likely members meanwhile."""
-        study = RecipeStudy(self.members.ledger, combiners, self.refits)
+        study = RecipeStudy(self.members.ledger, self.combiners, self.refits)
         self._run_recipe_trials(study)
         assembly = Assembly(study, study.winner(), self.refits)
         chosen = {pick.candidate.trial.number for pick in assembly.picks}
@@ -74,7 +76,11 @@ class Phases:
         timetable = self.timetable
         trials_end_at = timetable.trials_end_at
         planned_end = min(trials_end_at, timetable.own_refit_starts_by)
-        if attempt := self.members.propose(planned_end, self.refits.needs_few_replicas):
+        # A student's refit is long, and would leave the other workers idle at the end.
+        student = self.library.graduate()
+        if student and (refit := self._next_refit([Pick(student, 1, student.best_stage)])):
+            return refit
+        if attempt := self._next_trial(planned_end):
             # Estimates are rough, and a little overrun is better than a lost trial.
             attempt.ends_by = min(trials_end_at + timetable.recipe_seconds / 2, timetable.wrap_up_at)
             return attempt
@@ -84,10 +90,9 @@ class Phases:
     def _search_in_rounds(self) -> None:
         """Each round is planned whole and entered in order, so the number of workers changes nothing."""
         size = max(3, (self.members.max_trials or 0) // 8)
-        propose = partial(self.members.propose, math.inf, self.refits.needs_few_replicas)
         while not self.clock.interrupted:
             attempts: list[Attempt] = []
-            while len(attempts) < size and (attempt := propose()):
+            while len(attempts) < size and (attempt := self._next_trial(math.inf)):
                 attempts.append(attempt)
                 self.runner.add(attempt)
             if not attempts:
@@ -157,6 +162,9 @@ class Phases:
 
     def _scoring(self) -> bool:
         return any(not attempt.is_refit for attempt in self.runner.attempts)
+
+    def _next_trial(self, ends_by: float) -> Attempt | None:
+        return self.lessons.propose(ends_by) or self.members.propose(ends_by, self.refits.needs_few_replicas)
 
     def _next_refit(self, picks: Sequence[Pick]) -> Attempt | None:
         return self.refits.propose(picks, self.timetable.wrap_up_at)

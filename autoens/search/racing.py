@@ -4,6 +4,7 @@ import numpy as np
 
 from autoens.data.problem import Problem
 from autoens.search.ledger import Ledger
+from autoens.search.library import Candidate, Library
 from autoens.search.runner import Attempt
 
 HEAT_ROWS = 500
@@ -23,9 +24,20 @@ def goes_on(ledger: Ledger, attempt: Attempt) -> bool:
     rows, margins = ledger.margins_so_far(attempt)
     blend = library.blend_margins[rows]
     joined = (1 - TRIAL_WEIGHT) * blend + TRIAL_WEIGHT * margins
-    contestants = np.stack([margins, rival.margins[rival.best_stage, rows], blend, joined])
-    own, rivals, before, after = library.mean_loss(contestants, rows)
-    if own <= rivals or after < (1 - LEAST_GAIN) * before:
-        return True
-    attempt.trial.relative_error = float(own / max(rivals, 1e-300))
-    return False
+    before, after = library.mean_loss(np.stack([blend, joined]), rows)
+    return after < (1 - LEAST_GAIN) * before or _beats(rival, library, attempt, rows, margins)
+
+
+def leads(ledger: Ledger, attempt: Attempt) -> bool:
+    """Whether, on the folds so far, a trial beats the best of any learner."""
+    rival = min(ledger.library.candidates.values(), key=lambda one: one.loss)
+    return _beats(rival, ledger.library, attempt, *ledger.margins_so_far(attempt))
+
+
+def _beats(
+    rival: Candidate, library: Library, attempt: Attempt, rows: np.ndarray, margins: np.ndarray
+) -> bool:
+    own, rivals = library.mean_loss(np.stack([margins, rival.margins[rival.best_stage, rows]]), rows)
+    if own > rivals:
+        attempt.trial.relative_error = float(own / max(rivals, 1e-300))
+    return own <= rivals

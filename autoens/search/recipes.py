@@ -35,7 +35,8 @@ class CrossFit(NamedTuple):
 class RecipeStudy:
     def __init__(self, ledger: Ledger, combiners: Sequence[Combiner], refits: Refits) -> None:
         self.ledger, self.library, self._refits = ledger, ledger.library, refits
-        self._contenders = contenders(self.library, refits.search.tuners, ledger.problem.blend_folds)
+        quick = self.library.quick(self.library.candidates.values())
+        self._contenders = contenders(self.library, quick, refits.search.tuners, ledger.problem.blend_folds)
         if refits.latency and (team := self.library.team(self._contenders)):
             self._contenders = team
             refits.latency.make_room_for([member.timing for member in team])

@@ -20,7 +20,9 @@ class Team(NamedTuple):
     margins: np.ndarray
 
 
-def best_team(margins: np.ndarray, mean_loss: MeanLoss, markup: Markup) -> list[int]:
+def best_team(
+    margins: np.ndarray, mean_loss: MeanLoss, markup: Markup, founder: int | None = None
+) -> list[int]:
     """Forward selection among the rows of `margins`. `markup` is a factor on the loss of those members."""
 
     def cheapest(options: list[Team]) -> Team:
@@ -39,5 +41,5 @@ def best_team(margins: np.ndarray, mean_loss: MeanLoss, markup: Markup) -> list[
         return team if best is team else grown(best)
 
     alone = [Team(loss * markup([one]), [one], margins[one]) for one, loss in enumerate(mean_loss(margins))]
-    founders = sorted(alone, key=lambda team: team.cost)[:FOUNDERS]
+    founders = sorted(alone, key=lambda team: team.cost)[:FOUNDERS] if founder is None else [alone[founder]]
     return cheapest([grown(team) for team in founders]).members

@@ -53,6 +53,7 @@ def derive(
         # An ensemble of weak learners is not weak.
         "priority": lambda info: max(base.priority(info), 0.5),
         "weights": True,
+        "student": None,
         "opt_in": True,
     }
     return replace(base, **inherited | traits)

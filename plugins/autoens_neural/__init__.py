@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 EMBED_UP_TO_COLUMNS = 200
+STUDENT = {"bins": 32, "depth": 2, "epochs": 16, "learning_rate": 0.02, "dropout": 0.0, "decay": 0.03}
+"""A teacher's answers hold no noise, so there is little to guard against."""
 
 
 def space(trial: Trial, info: TableInfo) -> Params:
@@ -78,6 +80,7 @@ def autoens_learners() -> list[Learner]:
         priority=lambda info: 0.8 if info.outputs <= 10 else 1.5,
         stages="epochs",
         randomised=True,
+        student=STUDENT,
         load=NetModel.load,
     )
     return [after(SCALING, mlp), with_features(mlp), rprop.LEARNER]

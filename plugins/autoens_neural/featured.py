@@ -113,4 +113,5 @@ def with_features(mlp: Learner) -> Learner:
         cost=cost,
         priority=_priority,
         holds_rows=True,
+        student=None,
     )

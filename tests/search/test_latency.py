@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from autoens.plugin import Learner
 from autoens.registry import installed
 from autoens.search import latency
-from autoens.search.latency import LatencyLimit, Timing
+from autoens.search.latency import LatencyLimit, Measurement, Timing
 
 LINEAR = installed().get("learner", "linear")
 NAP_SECONDS = 0.03
@@ -59,17 +59,27 @@ def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(sea
 
 def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
     allowed = [latency.most_seconds(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
-    assert allowed == pytest.approx([0.45, 0.2, 0.06, 0.015])
+    assert allowed == pytest.approx([0.42, 0.17, 0.06, 0.015])
 
 
 def test_a_quick_member_is_charged_for_a_slow_view():
     limit = LatencyLimit.__new__(LatencyLimit)
-    limit._limit, limit._overheads = 1.0, {"native": 0.3, "sparse": 0.7}
+    limit._limit, limit._reading, limit._building = 1.0, 0.3, {"native": 0.0, "sparse": 0.4}
     quick, nearly, slow = (
         limit.slowness([Timing(view, seconds)])
         for view, seconds in (("native", 0.1), ("native", 0.25), ("sparse", 0.02))
     )
     assert quick == 1 < nearly < slow
+
+
+@pytest.mark.parametrize(
+    ("seconds", "quiet_seconds", "kept"),
+    [(0.45, 0.45, True), (0.9, 0.45, True), (0.7, 0.7, False), (1.1, 0.3, False)],
+)
+def test_a_finished_model_is_judged_at_the_machines_quiet_pace_and_as_measured(seconds, quiet_seconds, kept):
+    limit = LatencyLimit.__new__(LatencyLimit)
+    limit._limit, limit._reading, limit._building = 1.0, 0.1, {"native": 0.0}
+    assert limit.is_kept_by(Measurement(seconds, quiet_seconds)) == kept
 
 
 def test_a_tight_limit_refits_each_member_as_one_model(search):

@@ -31,6 +31,11 @@ def test_time_goes_to_a_member_that_differs_and_not_to_a_copy():
     assert sorted(best_team(errors, mean_square, within([1, 1, 1], 2))) == [0, 2]
 
 
+def test_a_given_founder_stays_though_others_would_do_better_without_it():
+    errors = independent_errors(1.0, 1.1, 1.2)
+    assert best_team(errors, mean_square, within([1, 1, 1], 2), founder=2) == [2, 0]
+
+
 @pytest.mark.parametrize(("markup", "size"), [(1.05, 2), (1.5, 1)])
 def test_a_member_joins_only_if_it_saves_more_than_its_markup(markup, size):
     errors = independent_errors(1.0, 2.0)  # Together they have 0.8 of the first one's loss.
