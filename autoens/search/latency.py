@@ -47,7 +47,9 @@ class LatencyLimit:
     def __init__(self, milliseconds: float, X: Any, schema: Schema, views: Views) -> None:
         self.milliseconds, self.views, self._schema = milliseconds, views, schema
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
-        self._rows = [frame.iloc[[row]] for row in sample_rows(len(frame), TIMED_ROWS)]
+        sample = frame.iloc[sample_rows(len(frame), TIMED_ROWS)]
+        sample.attrs = {}  # Notes on its source are slow to follow, and a served row has none.
+        self._rows = [sample.iloc[[row]] for row in range(len(sample))]
         self._limit, self._reading, self._retime_at = milliseconds / 1000, math.inf, -math.inf
         self._building = dict.fromkeys(views.names, math.inf)
         self.retime()

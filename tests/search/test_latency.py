@@ -6,6 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autoens.data.files import read_table
+from autoens.data.frames import as_frame
+from autoens.data.schema import Schema
+from autoens.data.views import Views
 from autoens.plugin import Learner
 from autoens.registry import installed
 from autoens.search import latency
@@ -80,6 +84,19 @@ def test_a_finished_model_is_judged_at_the_machines_quiet_pace_and_as_measured(s
     limit = LatencyLimit.__new__(LatencyLimit)
     limit._limit, limit._reading, limit._building = 1.0, 0.1, {"native": 0.0}
     assert limit.is_kept_by(Measurement(seconds, quiet_seconds)) == kept
+
+
+@pytest.mark.parametrize("source", ["file", "array"])
+def test_rows_are_timed_in_the_form_in_which_they_are_served(curve, tmp_path, source):
+    curve[0].to_csv(tmp_path / "rows.csv", index=False, sep=";", decimal=",")
+    X = read_table(tmp_path / "rows.csv") if source == "file" else curve[0].to_numpy()
+    assert as_frame(X).attrs
+    schema = Schema.infer(X)
+    table = schema.encode(X)
+    rows = LatencyLimit(1, X, schema, Views.fit_transform(table, ["dense"])[0])._rows
+    assert not any(row.attrs for row in rows)
+    assert all(schema.encode(row).values[0].tolist() in table.values.tolist() for row in rows)
+    assert as_frame(X).attrs
 
 
 def test_a_tight_limit_refits_each_member_as_one_model(search):
