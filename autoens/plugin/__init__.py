@@ -17,6 +17,7 @@ from autoens.plugin.records import (
     StagedModel,
     State,
     Wrapper,
+    fields_of,
 )
 from autoens.plugin.rows import CLASSIFICATION, TASKS, Rows, TableInfo, Task
 from autoens.plugin.settings import read_settings
@@ -47,6 +48,7 @@ __all__ = [
     "TargetScale",
     "Task",
     "Wrapper",
+    "fields_of",
     "from_sklearn",
     "greedy_weights",
     "hookimpl",

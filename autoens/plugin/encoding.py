@@ -1,12 +1,12 @@
 """Numeric forms of features and targets, for learners that need well-scaled input."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from autoens.plugin.records import State
+from autoens.plugin.records import State, fields_of
 from autoens.plugin.rows import Rows
 
 ONE_HOT_LEVELS = 40
@@ -59,7 +59,7 @@ class DenseEncoder:
         return dense
 
     def save(self) -> State:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return fields_of(self)
 
     def _encoded(self, X: np.ndarray) -> np.ndarray:
         parts = [self._numbers(X)]

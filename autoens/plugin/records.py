@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import numpy as np
@@ -21,6 +21,11 @@ Params = Mapping[str, Any]
 State = Any
 """Nested dicts and lists of JSON values, bytes, NumPy arrays and, as a last resort, other objects."""
 View = Literal["native", "ordinal", "onehot", "dense", "sparse", "text"]
+
+
+def fields_of(fitted: Any) -> dict[str, Any]:
+    """A dataclass's fields, to save. Unlike `vars`, it leaves out what a `cached_property` has stored."""
+    return {one.name: getattr(fitted, one.name) for one in fields(fitted)}
 
 
 class Model(Protocol):

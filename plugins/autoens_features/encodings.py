@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from autoens.plugin import State, TableInfo
+from autoens.plugin import State, TableInfo, fields_of
 from autoens_features.probe import Probe
 
 CROSSED_COLUMNS, TRIPLES, SINGLES = 10, 15, 20
@@ -60,7 +60,7 @@ class Encodings:
         return self.table.take(rows, axis=0).reshape(len(X), -1)
 
     def save(self) -> State:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return fields_of(self)
 
     @cached_property
     def _hasher(self) -> Callable[[np.ndarray], np.ndarray]:

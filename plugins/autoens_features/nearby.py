@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from autoens.plugin import State
+from autoens.plugin import State, fields_of
 
 PARTS = 10
 JITTER = 1e-6
@@ -46,7 +46,7 @@ class Nearby(ABC):
         return len(parts) - int(np.bincount(parts).max()) >= cls.COUNT
 
     def save(self) -> State:
-        return {name: value for name, value in vars(self).items() if name != "_index"}
+        return fields_of(self)
 
     @cached_property
     def _index(self) -> Any:

@@ -1,12 +1,22 @@
 """Fits the metric and the ridge on a sample, then each cell, then a link to probabilities."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
-from autoens.plugin import Context, Params, Rows, State, TargetScale, logit_weights, read_settings, softmax
+from autoens.plugin import (
+    Context,
+    Params,
+    Rows,
+    State,
+    TargetScale,
+    fields_of,
+    logit_weights,
+    read_settings,
+    softmax,
+)
 from autoens_kernel.cells import Cells, cell_sizes
 from autoens_kernel.metric import learn_projection, normalised, project
 from autoens_kernel.solving import Shape, blocks, distances, lower_gram, similarity, solve, squared_lengths
@@ -71,8 +81,7 @@ class KernelModel:
         return similarity(distances(points, known, lengths), self.shape).dot(coefficients) + self.means[cell]
 
     def save(self) -> State:
-        stored = {field.name: getattr(self, field.name) for field in fields(self)}
-        return stored | {"cells": self.cells.save(), "target": self.target.save()}
+        return fields_of(self) | {"cells": self.cells.save(), "target": self.target.save()}
 
     @classmethod
     def load(cls, state: State) -> KernelModel:
