@@ -19,13 +19,14 @@ from autoens.plugin.records import (
     Wrapper,
     fields_of,
 )
-from autoens.plugin.rows import CLASSIFICATION, TASKS, Rows, TableInfo, Task
+from autoens.plugin.rows import CLASSIFICATION, FEW_ROWS, TASKS, Rows, TableInfo, Task
 from autoens.plugin.settings import read_settings
 from autoens.plugin.sklearn import from_sklearn
 from autoens.plugin.splits import Splits
 
 __all__ = [
     "CLASSIFICATION",
+    "FEW_ROWS",
     "ONE_HOT_LEVELS",
     "TASKS",
     "Blend",

@@ -8,6 +8,8 @@ import numpy as np
 Task = Literal["binary", "multiclass", "regression"]
 CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass")
 TASKS: tuple[Task, ...] = (*CLASSIFICATION, "regression")
+FEW_ROWS = 2_000
+"""A table with fewer is small: its scores are noisy, and one fit on it is erratic."""
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from autoens.plugin import (
-    Context,
-    Params,
-    Rows,
-    State,
-    TargetScale,
-    fields_of,
-    logit_weights,
-    read_settings,
-    softmax,
-)
+from autoens.plugin import Context, Params, Rows, State, TargetScale, fields_of, read_settings
 from autoens_kernel.cells import Cells, cell_sizes
+from autoens_kernel.link import fit_link, linked
 from autoens_kernel.metric import learn_projection, normalised, project
 from autoens_kernel.solving import Shape, blocks, distances, lower_gram, similarity, solve, squared_lengths
 
@@ -72,9 +63,7 @@ class KernelModel:
                 rows = np.flatnonzero(cell_of == cell)
                 for block in blocks(len(rows), self.points.shape[1]):
                     values[rows[block]] = self._values(cell, points[rows[block]])
-        if self.link is None:
-            return self.target.inverse(values)
-        return softmax(self.link.dot(_link_terms(values.ravel())).reshape(values.shape))
+        return self.target.inverse(values) if self.link is None else linked(self.link, values)
 
     def _values(self, cell: int, points: np.ndarray) -> np.ndarray:
         known, lengths, coefficients = self._precise[cell]
@@ -141,10 +130,7 @@ def fit(params: Params, train: Rows, context: Context) -> KernelModel:
     link = None
     if train.info.task != "regression":
         rows = np.flatnonzero(held)[:: 1 + held.sum() // LINK_ROWS]
-        prior = np.array([1.0, 0.5, 0.1])
-        link = logit_weights(
-            _link_terms(held_out[rows]), train.y[rows], 1 / softness[rows], prior, penalty=0.1
-        )
+        link = fit_link(held_out[rows], train.y[rows], 1 / softness[rows])
     return KernelModel(
         settings.shape,
         projection,
@@ -174,9 +160,3 @@ def _best_ridge(gram: np.ndarray, targets: np.ndarray, softness: np.ndarray, hel
     while 0 <= at + direction < len(RIDGES) and error(at + direction) < error(at):
         at += direction
     return RIDGES[at]
-
-
-def _link_terms(values: np.ndarray) -> np.ndarray:
-    """Rising functions of the regression's outputs, whose weighted sum makes good logits."""
-    positive = (values + np.sqrt(np.square(values) + 0.002)) / 2
-    return np.array([values, np.log(positive + 0.05), np.log(positive)])

@@ -14,13 +14,19 @@ def squared_lengths(points: np.ndarray) -> np.ndarray:
     return np.vecdot(points, points)
 
 
-def distances(left: np.ndarray, right: np.ndarray, right_lengths: np.ndarray | None = None) -> np.ndarray:
+def squared_distances(
+    left: np.ndarray, right: np.ndarray, right_lengths: np.ndarray | None = None
+) -> np.ndarray:
     """In single precision, though worked out in that of the points. The lengths are squared."""
     squares = (-2 * left) @ right.T
     squares += squared_lengths(left)[:, None]
     squares += squared_lengths(right) if right_lengths is None else right_lengths
     # The floor hides rounding error, which a square root would magnify between equal rows.
-    squares = np.maximum(squares, 1e-10, dtype=np.float32, casting="same_kind")
+    return np.maximum(squares, 1e-10, dtype=np.float32, casting="same_kind")
+
+
+def distances(left: np.ndarray, right: np.ndarray, right_lengths: np.ndarray | None = None) -> np.ndarray:
+    squares = squared_distances(left, right, right_lengths)
     return np.sqrt(squares, out=squares)
 
 
@@ -52,17 +58,25 @@ class Solution:
     """Predictions for the last rows by a fit without them. The factorisation gives these for nothing."""
 
 
-def solve(gram: np.ndarray, targets: np.ndarray, ridges: np.ndarray, held: int) -> Solution:
-    from scipy.linalg import lapack, solve_triangular
+def factorised(gram: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+    """The Cholesky factor, in the upper triangle, of `gram` with this diagonal or a slightly larger one."""
+    from scipy.linalg import lapack
 
     failed, jitter = 1, 0.0
     while failed:
         system = gram.copy()
-        np.fill_diagonal(system, 1 + ridges + jitter)
+        np.fill_diagonal(system, diagonal + jitter)
         upper, failed = lapack.spotrf(system.T, overwrite_a=True, clean=False)
         jitter = max(1e-4, 10 * jitter)
         if jitter > 1e6:
             raise ValueError("the kernel matrix cannot be factorised")
+    return upper
+
+
+def solve(gram: np.ndarray, targets: np.ndarray, ridges: np.ndarray, held: int) -> Solution:
+    from scipy.linalg import solve_triangular
+
+    upper = factorised(gram, 1 + ridges)
     whitened = solve_triangular(upper, targets.astype(np.float32), trans="T", check_finite=False)
     kept = len(targets) - held
     return Solution(

@@ -102,7 +102,9 @@ def test_a_sparse_matrix_gives_the_same_model(regressor):
     )
 
 
-@pytest.mark.parametrize("learner", ["lightgbm", "linear", "mlp", "feature_mlp", "kernel", "extra_trees"])
+@pytest.mark.parametrize(
+    "learner", ["lightgbm", "linear", "mlp", "feature_mlp", "kernel", "gaussian_process", "extra_trees"]
+)
 def test_infinity_and_values_past_float32_are_one_thing_at_fit_and_predict(regressor, learner):
     table = HOMES.assign(area=np.r_[np.inf, 1e300, -np.inf, HOMES["area"][3:]])
     model = regressor(learners=[learner], max_trials=1, cv="holdout").fit(table, PRICES)

@@ -36,6 +36,7 @@ SEARCHES = [
     ("regression", ["lightgbm(encodings='crosses', arithmetic=True, linear_start=True)"]),
     ("classes", ["mlp(epochs=10)"]),
     ("regression", ["kernel"]),
+    ("classes", ["gaussian_process"]),
     ("classes", ["linear", "random_forest(trees=10)", "decision_tree"]),
 ]
 

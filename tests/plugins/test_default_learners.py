@@ -22,7 +22,9 @@ from autoens_lightgbm.model import BLOCKS_FROM_ROWS
 from autoens_neural.network import Dropout, Network
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "mlp", "feature_mlp", "kernel", "extra_trees", "random_forest"])
+@pytest.mark.parametrize(
+    "name", ["lightgbm", "mlp", "feature_mlp", "kernel", "gaussian_process", "extra_trees", "random_forest"]
+)
 def test_learns_a_ring_and_a_wave(name, fit, error, ring, wave):
     assert error(fit(name, ring[0], valid=ring[1]), ring[1]) < 0.12
     assert error(fit(name, wave[0], valid=wave[1]), wave[1]) < 0.3
