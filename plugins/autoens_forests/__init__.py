@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from autoens.plugin import Context, Learner, Params, Rows, TableInfo, hookimpl, read_settings
+from autoens.plugin import FEW_ROWS, Context, Learner, Params, Rows, TableInfo, hookimpl, read_settings
+from autoens_features.orders import ORDERING
+from autoens_features.steps import after
 from autoens_forests.model import Forest
 
 if TYPE_CHECKING:
@@ -65,12 +67,18 @@ def space(family: str, trial: Trial, info: TableInfo) -> Params:
     return params
 
 
-def openings(info: TableInfo) -> list[Params]:
-    share = min(0.6, max(0.05, 2.5 / math.sqrt(max(1, info.columns))))
+def openings(family: str, info: TableInfo) -> list[Params]:
+    # On a small table, one forest is made for noisy targets and the other for clean ones.
+    wary = family == "RandomForest" and info.rows < FEW_ROWS
+    share = min(0.6, max(0.05, (1 if wary else 2.5) / math.sqrt(max(1, info.columns))))
     return [
-        {"max_features": share, "min_samples_leaf": 1}
+        {"max_features": share, "min_samples_leaf": 2 if wary else 1}
         | ({} if info.task == "regression" else {"criterion": "entropy"})
     ]
+
+
+def priority(family: str, info: TableInfo) -> float:
+    return 0.4 if family == "ExtraTrees" else 0.2 if info.rows < FEW_ROWS else 0.05
 
 
 def cost(per_split: float, params: Params, info: TableInfo) -> float:
@@ -84,23 +92,24 @@ def cost(per_split: float, params: Params, info: TableInfo) -> float:
 
 @hookimpl
 def autoens_learners() -> list[Learner]:
-    return [
+    forests = [
         Learner(
             name,
             partial(fit, family),
             partial(space, family),
-            openings,
+            partial(openings, family),
             view="native",
             requires=("sklearn.ensemble",),
             cost=partial(cost, per_split),
             efforts=[{"trees": trees} for trees in (32, 64, 128, 256)],
-            priority=lambda info, priority=priority: priority,  # type: ignore[misc]
+            priority=partial(priority, family),
             randomised=True,
             refit=True,
             load=Forest.load,
         )
-        for name, family, per_split, priority in (
-            ("extra_trees", "ExtraTrees", 1.6e-8, 0.4),
-            ("random_forest", "RandomForest", 5e-8, 0.05),
+        for name, family, per_split in (
+            ("extra_trees", "ExtraTrees", 1.6e-8),
+            ("random_forest", "RandomForest", 5e-8),
         )
     ]
+    return [after(ORDERING, forest) for forest in forests]

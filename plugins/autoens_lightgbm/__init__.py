@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from autoens.plugin import Learner, Params, TableInfo, hookimpl
+from autoens.plugin import FEW_ROWS, Learner, Params, TableInfo, hookimpl
 from autoens_features.encodings import Encodings
 from autoens_lightgbm.model import DEFAULTS, LightGBMModel, fit
 
@@ -61,7 +61,7 @@ def openings(info: TableInfo) -> list[Params]:
         num_leaves=max(6, leaves // 2),
     )
     crossed = variant(encodings=offered["encodings"][-1], extra_trees=True, feature_fraction=0.3)
-    generated = variant(arithmetic=True, neighbours=info.rows >= 2_000, log_target=True)
+    generated = variant(arithmetic=True, neighbours=info.rows >= FEW_ROWS, log_target=True)
     generated |= {"feature_fraction": encoded["feature_fraction"]}
     alike = variant(**generated | {"lookalikes": True})
     random = variant(arithmetic=True, extra_trees=True, num_leaves=min(128, 2 * leaves), min_data_in_leaf=3)
@@ -70,7 +70,7 @@ def openings(info: TableInfo) -> list[Params]:
     several_categories = len(info.categorical) > max(1, info.columns / 3)
     if several_categories and max(info.levels) > 100:
         return [crossed, {**crossed, "num_leaves": min(128, 2 * leaves), "min_data_in_leaf": 3}, encoded]
-    if info.rows < 2_000:
+    if info.rows < FEW_ROWS:
         return [linear, random, generated, *([crossed] if several_categories else []), encoded]
     if several_categories:
         return [encoded, crossed, linear, alike]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from autoens.plugin import Learner, Params, TableInfo, hookimpl, read_settings
+from autoens.plugin import FEW_ROWS, Learner, Params, TableInfo, hookimpl, read_settings
 from autoens_features.scalings import SCALING
 from autoens_features.steps import after
 from autoens_neural import rprop
@@ -36,7 +36,7 @@ def space(trial: Trial, info: TableInfo) -> Params:
 
 
 def openings(info: TableInfo) -> list[Params]:
-    small = info.rows < 2_000
+    small = info.rows < FEW_ROWS
     base: dict[str, Any] = {
         "width": 128,
         "depth": 2 if small else 3,

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from autoens.plugin import (
+    FEW_ROWS,
     ONE_HOT_LEVELS,
     Context,
     DenseEncoder,
@@ -20,7 +21,6 @@ from autoens_features.encodings import Encodings
 from autoens_features.generated import Generated
 from autoens_features.steps import Step, after, is_modest
 
-FEW_ROWS = 2_000
 MOST_CELLS = 20_000_000
 """Each fit makes a dense copy of its own."""
 
