@@ -9,13 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from autoens.data.folds import Fold
-from autoens.plugin import greedy_weights
+from autoens.plugin import FEW_ROWS, greedy_weights
 from autoens.search.library import Candidate, Library
 from autoens.search.tuner import Tuner
 
 FEWEST_FIRST, MOST_FIRST = 12, 24
 """How many trials need no proof: the openings, made up with the first tuned trials or cut short."""
-FEW_ROWS = 2_000
 
 
 def contenders(

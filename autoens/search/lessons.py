@@ -11,8 +11,8 @@ from autoens.search import racing
 from autoens.search.contenders import contenders
 from autoens.search.library import Pick
 from autoens.search.members import MemberSearch
-from autoens.search.recipes import SHORTLIST
 from autoens.search.runner import Attempt
+from autoens.search.shortlists import shortlist_of
 from autoens.search.tuner import Plan
 
 DISTIL_FROM = 0.3
@@ -77,7 +77,7 @@ class Lessons:
         """The members of the first recipe that a search with no limit would try, the heaviest first."""
         library, combiner, folds = self._library, self._combiner, self._search.ledger.problem.blend_folds
         everyone = (one for one in library.candidates.values() if not isinstance(one.learner, Distilled))
-        picks = library.shortlist(contenders(library, everyone, self._search.tuners, folds), SHORTLIST)
+        picks = shortlist_of(library, contenders(library, everyone, self._search.tuners, folds))
         oof = np.stack([pick.oof_at() for pick in picks])
         try:
             weights = combiner.fit(combiner.fixed, oof, library.y, library.weights, library.loss).weights

@@ -220,20 +220,6 @@ class Library:
         worst_first = sorted(self.candidates.values(), key=lambda candidate: -candidate.loss)
         return {candidate.learner.name: candidate for candidate in worst_first}
 
-    def shortlist(self, among: Iterable[Candidate], size: int, rows: Positions = EVERY_ROW) -> list[Pick]:
-        """The likeliest members, judged on `rows` alone: the greedy blend's, then each learner's best."""
-        picks, losses = [], []
-        for candidate in among:
-            by_stage = self.mean_loss(candidate.margins[:, rows], rows)
-            picks.append(Pick(candidate, len(candidate.fits), int(by_stage.argmin())))
-            losses.append(by_stage.min())
-        picks = [picks[index] for index in np.argsort(losses, kind="stable")]
-        names = [pick.candidate.learner.name for pick in picks]
-        places = [names[:index].count(name) for index, name in enumerate(names)]
-        margins = np.stack([pick.candidate.margins[pick.stage, rows] for pick in picks])
-        weights = greedy_weights(margins, self.at(rows)[1], self.loss)
-        return [picks[index] for index in np.lexsort((np.array(places), -weights))[:size]]
-
     def _blended(self, offered: Sequence[Candidate]) -> tuple[dict[Candidate, float], np.ndarray]:
         """The members' weights in the greedy blend, and its margins."""
         margins = np.stack([candidate.margins[candidate.best_stage] for candidate in offered])

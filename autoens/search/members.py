@@ -10,9 +10,8 @@ import numpy as np
 
 from autoens.distilling import Distilled
 from autoens.fitting import Job, Workload
-from autoens.plugin import Learner
+from autoens.plugin import FEW_ROWS, Learner
 from autoens.search import racing
-from autoens.search.contenders import FEW_ROWS
 from autoens.search.growth import Growth, MemberTest
 from autoens.search.ledger import Ledger
 from autoens.search.pacing import Pacing
@@ -140,7 +139,7 @@ class MemberSearch:
         time_used = tuner.spent + sum(self.pacing.charge(self.folds * seconds) for seconds in to_come)
         # Where trials are counted, each learner has one before any has two.
         had_a_turn = self.max_trials is not None and bool(tuner.spent or under_way)
-        claim = (0.1 + self._evidence(tuner)) * tuner.learner.priority(tuner.info)
+        claim = (0.1 + self._evidence(tuner)) * max(tuner.learner.priority(tuner.info), 1e-9)
         # With few rows, the recipe seldom gets to use a tuned trial.
         can_wait = len(self.library.y) < FEW_ROWS and not tuner.has_openings
         return had_a_turn, can_wait, time_used * (1 + tuner.trials / HALF_CLAIM_TRIALS) / claim

@@ -8,17 +8,17 @@ import optuna
 
 from autoens.data.folds import Fold
 from autoens.errors import SearchError
-from autoens.plugin import Blend, Combiner
-from autoens.search.contenders import FEW_ROWS, contenders
+from autoens.plugin import FEW_ROWS, Blend, Combiner
+from autoens.search.contenders import contenders
 from autoens.search.designs import Design, Designs
 from autoens.search.ledger import Ledger
 from autoens.search.library import EVERY_ROW, Pick, Positions
 from autoens.search.refits import Refits
+from autoens.search.shortlists import shortlist_of
 from autoens.search.studies import suggestions_of
 from autoens.search.verdicts import BLOCKS, Verdict, choose
 from autoens.summary import RECIPE, Trial
 
-SHORTLIST = 12
 FITTING_ROWS, FITTING_ROWS_FOR_MANY_CLASSES = 12_000, 5_000
 """Combiners have few parameters, so a sample is enough to fit them. Every row is still scored."""
 
@@ -40,7 +40,7 @@ class RecipeStudy:
         if refits.latency and (team := self.library.team(self._contenders)):
             self._contenders = team
             refits.latency.make_room_for([member.timing for member in team])
-        self.shortlist = self.library.shortlist(self._contenders, SHORTLIST)
+        self.shortlist = shortlist_of(self.library, self._contenders)
         for pick in self.shortlist:
             pick.candidate.spoken_for = True
         self.designs = Designs(self.shortlist, combiners, refits)
@@ -51,7 +51,7 @@ class RecipeStudy:
         self._folds = [Fold(train[:: 1 + len(train) // most], valid) for train, valid in folds]
         # Under a tight latency limit, another member in the same place might not be allowed.
         self._fold_shortlists = [
-            self.shortlist if refits.rationed else self.library.shortlist(self._contenders, SHORTLIST, train)
+            self.shortlist if refits.rationed else shortlist_of(self.library, self._contenders, train)
             for train, _ in self._folds
         ]
         self._rows = np.concatenate([fold.valid for fold in folds])

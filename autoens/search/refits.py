@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from autoens.search.contenders import FEW_ROWS
+from autoens.plugin import FEW_ROWS
 from autoens.search.growth import LEAST_WEIGHT
 from autoens.search.latency import LatencyLimit
 from autoens.search.library import Candidate, Pick

@@ -137,3 +137,10 @@ def test_more_time_scores_more_folds():
 def test_small_tables_and_rare_classes_score_every_fold():
     assert affordable_folds(problem_of(np.arange(500) % 2), 10) == 5
     assert affordable_folds(problem_of(np.arange(20_000) < 60), 10) == 5
+
+
+def test_a_learner_with_no_priority_comes_last(search):
+    idle = replace(LINE, name="idle", priority=lambda info: 0)
+    trials = search(learners=[idle, LINE], max_trials=6).summary_.trials
+    first_trials = [trial.learner for trial in trials[:4]]
+    assert first_trials == ["line", "idle", "line", "line"]

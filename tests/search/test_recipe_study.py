@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autoens.plugin import Learner
-from autoens.search import growth, members, recipes, refits
+from autoens.search import growth, members, recipes, refits, shortlists
 from autoens.search.contenders import FEWEST_FIRST, MOST_FIRST
 from autoens.search.verdicts import Verdict, choose
 
@@ -94,7 +94,9 @@ def test_later_trials_join_only_if_they_are_more_than_lucky(search, early_error,
     assert (max(guesses) >= MOST_FIRST) == later_ones_join
 
 
-def test_on_few_rows_every_opening_runs_before_tuning_and_is_offered(search):
+def test_on_few_rows_every_opening_runs_before_tuning_and_is_offered(search, monkeypatch):
+    monkeypatch.setattr(shortlists, "SHORTEST", shortlists.LONGEST)
+
     def fit(params, train, context):
         return Guess(params["step"] if params["step"] < MOST_FIRST else 0, 0.05)
 
@@ -111,6 +113,26 @@ def test_on_few_rows_every_opening_runs_before_tuning_and_is_offered(search):
     assert {steps[number] for number in range(FEWEST_FIRST + 3)} == set(range(FEWEST_FIRST + 3))
     first_recipe = next(trial for trial in trials if trial.learner == "recipe")
     assert FEWEST_FIRST <= max(steps[number] for number in first_recipe.params["members"]) < MOST_FIRST
+
+
+@pytest.mark.parametrize(("few_rows", "learners", "listed"), [(True, 7, 7), (True, 2, 6), (False, 7, 12)])
+def test_on_few_rows_second_trials_only_make_up_the_shortlist(
+    search, monkeypatch, few_rows, learners, listed
+):
+    def guesser(number):
+        steps = [{"step": 4 * number + step} for step in range(21 // learners)]
+        return Learner(f"guess{number}", fit, openings=lambda info: steps, view="native")
+
+    def fit(params, train, context):
+        return Guess(params["step"], 0.3)
+
+    if not few_rows:
+        monkeypatch.setattr(shortlists, "FEW_ROWS", 0)
+    summary = search(learners=list(map(guesser, range(learners))), max_trials=21, combiners=["mean"]).summary_
+    first_recipe = next(trial for trial in summary.trials if trial.learner == "recipe")
+    names = [summary.trial(number).learner for number in first_recipe.params["members"]]
+    assert len(names) == listed
+    assert not few_rows or len(set(names)) == learners
 
 
 @pytest.mark.parametrize(("has_spares", "replicas"), [(True, 3), (False, growth.MOST_REPLICAS)])
