@@ -41,7 +41,11 @@ def cost(params: Params, info: TableInfo) -> float:
 
 
 def priority(info: TableInfo) -> float:
-    return 0.6 if info.rows < FEW_ROWS and info.columns <= SUITED_COLUMNS else 0.01
+    """With more than a few rows, it adds to a blend only in regression."""
+    most = MOST_ROWS if info.task == "regression" else FEW_ROWS
+    if info.rows > most or info.columns > SUITED_COLUMNS:
+        return 0.01
+    return 0.6 if info.rows < FEW_ROWS else 0.3
 
 
 @hookimpl
