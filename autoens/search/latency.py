@@ -14,9 +14,9 @@ from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 
-FREE, MOST = 0.32, 0.41
-"""Shares of the limit, for the time of a model's parts on a quiet machine. A busy one is 2.2 times slower."""
-PRICE = 1.2
+FREE, MOST = 0.35, 0.47
+"""Shares of the limit, for the time of a model's parts on a quiet machine. A busy one takes twice as long."""
+PRICE = 0.7
 """Times the square of the excess over the free share: the most has to save 1% of the loss."""
 LEAST_SHARE = 0.15
 """Of the time that reading a row leaves, the share that the members can always have."""

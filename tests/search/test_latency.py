@@ -57,13 +57,13 @@ def test_the_search_grows_only_members_that_are_quick_enough(search):
 
 
 def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(search):
-    limit = 1000 * NAP_SECONDS / 0.34
+    limit = 1000 * NAP_SECONDS / 0.4
     assert learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit)) == {"drowsy"}
 
 
 def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
     allowed = [latency.most_seconds(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
-    assert allowed == pytest.approx([0.36, 0.11, 0.06, 0.015])
+    assert allowed == pytest.approx([0.42, 0.17, 0.06, 0.015])
 
 
 def test_a_quick_member_is_charged_for_a_slow_view():
@@ -78,7 +78,7 @@ def test_a_quick_member_is_charged_for_a_slow_view():
 
 @pytest.mark.parametrize(
     ("seconds", "quiet_seconds", "kept"),
-    [(0.4, 0.4, True), (0.9, 0.4, True), (0.49, 0.49, False), (1.1, 0.3, False)],
+    [(0.45, 0.45, True), (0.9, 0.45, True), (0.7, 0.7, False), (1.1, 0.3, False)],
 )
 def test_a_finished_model_is_judged_at_the_machines_quiet_pace_and_as_measured(seconds, quiet_seconds, kept):
     limit = LatencyLimit.__new__(LatencyLimit)
