@@ -97,6 +97,10 @@ class Rows:
         taken = self.take(rows)
         return replace(taken, groups=rows) if bootstrap and self.groups is None else taken
 
+    def at_most(self, count: int, seed: int) -> Rows:
+        """All the rows, or a sample of about `count` if there are more."""
+        return self.sample(count / len(self), seed) if len(self) > count else self
+
     def without_weights(self, seed: int) -> Rows:
         """Rows repeated in proportion to their weights, for a method that cannot take weights."""
         if self.weights is None:

@@ -73,8 +73,7 @@ def _rank_columns(train: Rows, threads: int) -> np.ndarray:
     """The columns, most important first. The seed is constant, so that every trial can share the result."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    if len(train) > PROBE_ROWS:
-        train = train.sample(PROBE_ROWS / len(train), seed=0)
+    train = train.at_most(PROBE_ROWS, seed=0)
     forest = RandomForestRegressor if train.info.task == "regression" else RandomForestClassifier
     probe = forest(PROBE_TREES, max_features="sqrt", min_samples_leaf=3, n_jobs=threads, random_state=0)
     return np.argsort(-probe.fit(train.X, train.y, train.weights).feature_importances_, kind="stable")

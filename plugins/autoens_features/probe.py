@@ -31,9 +31,7 @@ class Probe:
     def fit(cls, train: Rows) -> Probe:
         import lightgbm
 
-        info, sample = train.info, train
-        if len(train) > SAMPLE_ROWS:
-            sample = train.sample(SAMPLE_ROWS / len(train), seed=0)
+        info, sample = train.info, train.at_most(SAMPLE_ROWS, seed=0)
         trees_per_round = info.outputs if info.task == "multiclass" else 1
         bins = min(255, max(63, len(sample) // 8))
         params = BOOSTING | {"objective": info.task, "num_class": trees_per_round, "max_bin": bins}

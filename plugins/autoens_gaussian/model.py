@@ -73,13 +73,10 @@ class ProcessModel:
 
 
 def fit(params: Params, train: Rows, context: Context) -> ProcessModel:
-    def at_most(rows: Rows, count: int) -> Rows:
-        return rows.sample(count / len(rows), context.seed) if len(rows) > count else rows
-
     settings = read_settings(Settings, params)
     target = TargetScale.fit(train, log=settings.log_target)
-    train = at_most(target.apply(train), MOST_ROWS)
-    sample = at_most(train, settings.sample_rows)
+    train = target.apply(train).at_most(MOST_ROWS, context.seed)
+    sample = train.at_most(settings.sample_rows, context.seed)
     basis = Basis.fit(train, settings.ramps_for(train.info.columns))
     features = basis.transform(sample.X).astype(np.float32)
     scales = learn_scales(basis, features, Observed.of(sample), settings.spread, settings.steps, context)

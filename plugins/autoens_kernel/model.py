@@ -87,8 +87,7 @@ def metric_rows(rows: int, settings: Settings) -> int:
 
 def fit(params: Params, train: Rows, context: Context) -> KernelModel:
     settings, random = read_settings(Settings, params), np.random.default_rng(context.seed)
-    if (kept := kept_rows(*train.X.shape)) < len(train):
-        train = train.sample(kept / len(train), context.seed)
+    train = train.at_most(kept_rows(*train.X.shape), context.seed)
     target = TargetScale.fit(train, log=settings.log_target)
     targets = target.forward(train.targets())
     held = train.parts(4, context.seed) == 0
