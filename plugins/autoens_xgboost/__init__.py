@@ -19,7 +19,8 @@ OPENING = {
     "colsample_bynode": 0.5,
     "reg_lambda": 1.0,
 }
-DEFAULTS: dict[str, Any] = {"learning_rate": 0.1, **OPENING}
+# Left to itself, XGBoost parts only one category from the rest at each split.
+DEFAULTS: dict[str, Any] = {"learning_rate": 0.1, "max_cat_to_onehot": 4, **OPENING}
 REGRESSION_OBJECTIVES = {"squared": "reg:squarederror", "absolute": "reg:absoluteerror"}
 
 
