@@ -1,4 +1,4 @@
-"""The last step of a fit: all that is learnt from the finished blend's out-of-fold predictions."""
+"""The last step of a fit: what is learnt from the finished blend's out-of-fold predictions."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -8,12 +8,10 @@ import numpy as np
 
 from autoens.background import Background
 from autoens.data.problem import Problem
-from autoens.data.repeats import Memory
 from autoens.decisions import Rule
 from autoens.diagnostics import OutOfFold, diagnose
 from autoens.ensemble import Ensemble
 from autoens.intervals import Intervals
-from autoens.plugin import Rows
 from autoens.scoring import Scorer
 from autoens.summary import Subject, Summary
 
@@ -27,13 +25,12 @@ def finish(
     predicted: np.ndarray,
     members: Mapping[int, OutOfFold],
 ) -> Ensemble:
-    """The ensemble with its memory, its threshold or intervals, and its background.
+    """The ensemble with its threshold or intervals, and its background.
 
     The summary gains the diagnostics. `predicted` is the blend's, and `members` go by trial number.
     """
     target, rows = problem.target, problem.scored
     y, weights = problem.y[rows], np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
-    ensemble = replace(ensemble, memory=_memory(problem, predicted, scorer))
     if target.classes is None:
         intervals = Intervals.fit(predicted[:, 0], y, weights, problem.hashes[rows], ensemble.memory)
         ensemble = replace(ensemble, intervals=intervals)
@@ -56,12 +53,3 @@ def finish(
     )
     background = Background.fit(problem.schema, problem.table, problem.hashes, problem.weights)
     return replace(ensemble, background=background)
-
-
-def _memory(problem: Problem, predicted: np.ndarray, scorer: Scorer) -> Memory | None:
-    if not problem.repeats_grouped:
-        return None
-    targets = Rows(None, problem.y, problem.info((), scorer.loss.kind)).targets()
-    return Memory.fit(
-        problem.hashes, targets, problem.weights, problem.scored, predicted, problem.y, scorer.loss
-    )

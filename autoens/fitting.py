@@ -2,25 +2,22 @@
 
 import importlib
 import math
-import statistics
 import time
-import timeit
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from autoens import archive
 from autoens.plugin import Context, Learner, Params, Rows, stage_grid
+from autoens.timing import Timed, time_rows
 
 CACHE_BYTES = 400e6
 PREDICTION_CELLS = 10_000_000
 REPLICA_FRACTION = 0.8
-FEWEST_TIMED_ROWS, MOST_TIMED_ROWS = 5, 40
 TIMING_SHARE = 0.01
 """How long rows are timed for, as a share of the fit's own time."""
 
@@ -55,7 +52,7 @@ class Result:
     stages: list[int] = field(default_factory=list)
     predictions: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Stages x validation rows x outputs."""
-    row_seconds: float = 0.0
+    one_row: Timed = field(default=Timed(0.0))
     """The time to predict one row alone."""
     batch_seconds: float = 0.0
     """The time per row to predict many."""
@@ -97,7 +94,8 @@ class Fitter:
             return result
         result = _with_predictions(result, model, learner, valid)
         allowed = TIMING_SHARE * (time.monotonic() - started)
-        return replace(result, row_seconds=_row_seconds(model, valid, allowed))
+        rows = (valid.X[row : row + 1] for row in range(len(valid)))
+        return replace(result, one_row=time_rows(model.predict, rows, allowed))
 
     def _rows(self, job: Job) -> tuple[Rows, Rows | None]:
         rows, valid = self._workload.views[job.learner.view], None
@@ -139,13 +137,3 @@ def _with_predictions(result: Result, model: Any, learner: Learner, valid: Rows)
         if predictions.min() < 0 or not np.allclose(predictions[-1].sum(axis=1), 1, atol=1e-3):
             raise ValueError("predict gave values that are not probabilities")
     return replace(result, stages=stages, predictions=predictions, batch_seconds=batch_seconds)
-
-
-def _row_seconds(model: Any, valid: Rows, allowed: float) -> float:
-    """Calls get quicker for a while. Each has a new row, since the last one's path is still in the cache."""
-    timings: list[float] = []
-    for row in range(min(MOST_TIMED_ROWS, len(valid))):
-        timings.append(timeit.timeit(partial(model.predict, valid.X[row : row + 1]), number=1))
-        if len(timings) >= FEWEST_TIMED_ROWS and sum(timings) > allowed:
-            break
-    return statistics.median_low(timings[len(timings) // 2 :])

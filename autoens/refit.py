@@ -101,7 +101,8 @@ def refit(old: Ensemble, earlier: Summary, sample: Sample, settings: Settings) -
         summary = _summary(key, earlier.recipe, trainings, predicted, problem, library, clock)
         members = [training.member() for training in trainings]
         tilt = scorer.tilt(predicted, library.y, library.weights)
-        ensemble = replace(old, schema=problem.schema, views=views, members=members, tilt=tilt)
+        memory = problem.memory(predicted, scorer.loss)
+        ensemble = replace(old, schema=problem.schema, views=views, members=members, tilt=tilt, memory=memory)
         oof_of = {training.planned.trial: training.oof_at for training in trainings}
         ensemble = finish(ensemble, summary, problem, scorer, rule, predicted, oof_of)
         ensemble = replace(ensemble, schema=_with_unused_columns(problem.schema, old.schema))

@@ -19,6 +19,7 @@ from autoens import archive
 from autoens.atomic import replacing
 from autoens.errors import AutoEnsError, InputError
 from autoens.summary import Trial
+from autoens.timing import Timed
 
 FORMAT = 1
 UNSCORED: dict[str, Any] = {
@@ -47,6 +48,12 @@ class Fit:
     batch_seconds: float
     size: int
     """Like the three times, this is the mean for one model. In bytes."""
+    chore_seconds: float = 0.0
+    """How busy the machine was when the row was timed."""
+
+    @property
+    def one_row(self) -> Timed:
+        return Timed(self.row_seconds, self.chore_seconds)
 
     @property
     def stem(self) -> str:

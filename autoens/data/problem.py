@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from autoens.data.folds import Fold, Layout, make_folds, strata_of
-from autoens.data.repeats import repeat_groups, row_hashes
+from autoens.data.repeats import Memory, repeat_groups, row_hashes
 from autoens.data.schema import Schema
 from autoens.data.side import read_groups, read_times, read_weights
 from autoens.data.table import Table
 from autoens.data.target import Target
 from autoens.errors import InputError
-from autoens.plugin import Rows, TableInfo
+from autoens.plugin import Loss, Rows, TableInfo
 
 BLEND_FOLDS = 3
 
@@ -127,6 +127,13 @@ class Problem:
 
     def rows(self, X: Any, info: TableInfo) -> Rows:
         return Rows(X, self.y, info, self.weights, self.layout.groups)
+
+    def memory(self, predicted: np.ndarray, loss: Loss) -> Memory | None:
+        """Of the repeated rows, if it improves on these predictions for the scored rows."""
+        if not self.repeats_grouped:
+            return None
+        targets = Rows(None, self.y, self.info((), loss.kind)).targets()
+        return Memory.fit(self.hashes, targets, self.weights, self.scored, predicted, self.y, loss)
 
     @cached_property
     def fingerprint(self) -> str:

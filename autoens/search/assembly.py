@@ -43,6 +43,7 @@ class Assembly:
             self.design.combiner,
             self._blend,
             self._tilt,
+            problem.memory(self.predicted, self._ledger.library.loss),
         )
 
     def recipe(self) -> Recipe:

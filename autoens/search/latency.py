@@ -3,9 +3,7 @@
 import math
 import statistics
 import time
-import timeit
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from autoens.data.cells import sample_rows
@@ -13,17 +11,21 @@ from autoens.data.frames import as_frame
 from autoens.data.schema import Schema
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
+from autoens.timing import MOST_ROWS, Timed, time_chore, time_rows
 
-FREE, MOST = 0.35, 0.47
+FREE, MOST = 0.35, 0.44
 """Shares of the limit, for the time of a model's parts on a quiet machine. A busy one takes twice as long."""
-PRICE = 0.7
-"""Times the square of the excess over the free share: the most has to save 1% of the loss."""
-LEAST_SHARE = 0.15
-"""Of the time that reading a row leaves, the share that the members can always have."""
-TOLERANCE = 1.1
-"""How far the finished model's members may pass their share: refits are larger than fold models."""
-BLEND_SECONDS = 5e-5
-TIMED_ROWS, PASSES = 9, 5
+PRICE = 1.0
+"""Times the square of the excess over the free share: the most has to save about 1% of the loss."""
+LEAST_SHARE = 0.12
+"""Of the limit, for the members. Where rows are slow to read, worse members would save little."""
+CROWDING = 1.2
+"""A member is slower than its fold model was alone: a refit is larger, and it shares the cache."""
+TOLERANCE = 1.05
+"""How far the finished model's members may pass their share."""
+BLEND_CHORES = 3.5
+"""Blending a row takes about this many times as long as the chore that shows the pace."""
+FEWEST_PASSES, MOST_PASSES, PASS_SECONDS = 3, 15, 0.01
 RETIMING_SHARE = 0.003
 """Of the search's time."""
 
@@ -32,7 +34,7 @@ class Timing(NamedTuple):
     """One model's time for one row, once its view has been built."""
 
     view: str
-    seconds: float
+    timed: Timed
 
 
 class Measurement(NamedTuple):
@@ -47,24 +49,30 @@ class LatencyLimit:
     def __init__(self, milliseconds: float, X: Any, schema: Schema, views: Views) -> None:
         self.milliseconds, self.views, self._schema = milliseconds, views, schema
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
-        sample = frame.iloc[sample_rows(len(frame), TIMED_ROWS)]
+        sample = frame.iloc[sample_rows(len(frame), MOST_ROWS)]
         sample.attrs = {}  # Notes on its source are slow to follow, and a served row has none.
         self._rows = [sample.iloc[[row]] for row in range(len(sample))]
-        self._limit, self._reading, self._retime_at = milliseconds / 1000, math.inf, -math.inf
-        self._building = dict.fromkeys(views.names, math.inf)
+        self._limit, self._least_chore, self._retime_at = milliseconds / 1000, math.inf, -math.inf
+        self._reading, self._building = Timed(math.inf), dict.fromkeys(views.names, Timed(math.inf))
         self.retime()
         self.member_seconds = FREE * self._limit - self._unavoidable
         """What all the members together are given."""
 
     def retime(self) -> None:
-        """Time the reading of a row now and then, so that one busy moment cannot set it for the search."""
+        """Call it often, so that one busy moment cannot set the pace or the time to read a row."""
+        self._least_chore = min(self._least_chore, time_chore())
         if (started := time.monotonic()) < self._retime_at:
             return
-        self._reading = min(self._reading, _usual_seconds(self._schema.encode, self._rows))
+        self._reading = min(self._reading, time_rows(self._schema.encode, self._rows, PASS_SECONDS))
         tables = [self._schema.encode(row) for row in self._rows]
         for name, least in self._building.items():
-            self._building[name] = min(least, _usual_seconds(self.views.only([name]).transform, tables))
+            timed = time_rows(self.views.only([name]).transform, tables, PASS_SECONDS)
+            self._building[name] = min(least, timed)
         self._retime_at = started + (time.monotonic() - started) / RETIMING_SHARE
+
+    def as_member(self, timed: Timed) -> float:
+        """The seconds to plan for, for a model that was timed by itself."""
+        return CROWDING * self._quiet(timed)
 
     def slowness(self, models: Sequence[Timing]) -> float:
         """How many times too long these models take together, or 1 if they are quick enough."""
@@ -91,13 +99,14 @@ class LatencyLimit:
         return granted
 
     def measure(self, ensemble: Ensemble) -> Measurement:
-        # Reading is timed between the calls, to show how busy the machine is just now.
-        passes = [
-            (_usual_seconds(ensemble.predict, self._rows), _usual_seconds(self._schema.encode, self._rows))
-            for _ in range(PASSES)
-        ]
-        seconds, reading = map(statistics.median, zip(*passes, strict=True))
-        return Measurement(seconds, seconds * min(1.0, self._reading / reading))
+        """A model is slow just after it is loaded, so one that seems too slow is timed for longer."""
+        passes: list[Timed] = []
+        while True:
+            passes.append(time_rows(ensemble.predict, self._rows, PASS_SECONDS))
+            lately = statistics.median(timed.seconds for timed in passes[-FEWEST_PASSES:])
+            taken = Measurement(lately, self._quiet(min(passes)))
+            if len(passes) >= (FEWEST_PASSES if self.is_kept_by(taken) else MOST_PASSES):
+                return taken
 
     def is_kept_by(self, taken: Measurement) -> bool:
         return taken.seconds <= self._limit and self._share_taken(taken.quiet_seconds) <= TOLERANCE
@@ -105,24 +114,21 @@ class LatencyLimit:
     @property
     def _unavoidable(self) -> float:
         """A slow view counts against its members. Only the quickest view's time cannot be helped."""
-        return self._overhead(min(self._building, key=self._building.__getitem__))
+        return min(map(self._overhead, self._building))
+
+    def _quiet(self, timed: Timed) -> float:
+        return timed.at_best(self._least_chore)
 
     def _overhead(self, view: str) -> float:
-        return self._reading + self._building[view] + BLEND_SECONDS
+        blending = BLEND_CHORES * self._least_chore
+        return self._quiet(self._reading) + self._quiet(self._building[view]) + blending
 
     def _share_taken(self, seconds: float) -> float:
         """Of the time that the members may have, by a model that takes this long in all."""
-        return (seconds - self._unavoidable) / most_seconds(self._limit, self._unavoidable)
+        unavoidable = self._unavoidable
+        return (seconds - unavoidable) / max(MOST * self._limit - unavoidable, LEAST_SHARE * self._limit)
 
     def _parts(self, models: Sequence[Timing]) -> tuple[float, float]:
         """The seconds to read and blend a row, and the models' own."""
-        return max(self._overhead(one.view) for one in models), sum(one.seconds for one in models)
-
-
-def most_seconds(limit: float, overhead: float) -> float:
-    """What the members may take. Where rows are slow to read, worse members would save little."""
-    return max(MOST * limit - overhead, LEAST_SHARE * (limit - overhead), 1e-9)
-
-
-def _usual_seconds(call: Callable[[Any], object], rows: Sequence[Any]) -> float:
-    return statistics.median(timeit.timeit(partial(call, row), number=1) for row in rows)
+        overhead = max(self._overhead(one.view) for one in models)
+        return overhead, sum(self.as_member(one.timed) for one in models)

@@ -173,6 +173,7 @@ def _stacked(results: list[Result], stages: list[int]) -> np.ndarray:
 
 
 def _describe(attempt: Attempt, results: list[Result], stages: list[int]) -> Fit:
+    one_row = min(result.one_row for result in results)
     return Fit(
         trial=attempt.trial.number,
         replica=attempt.job.replica,
@@ -181,7 +182,8 @@ def _describe(attempt: Attempt, results: list[Result], stages: list[int]) -> Fit
         lengths=[max(result.stages, default=attempt.job.stages or 1) for result in results],
         fraction=attempt.job.fraction,
         seconds=statistics.fmean(result.seconds for result in results),
-        row_seconds=min(result.row_seconds for result in results),
+        row_seconds=one_row.seconds,
+        chore_seconds=one_row.chore_seconds,
         batch_seconds=statistics.median(result.batch_seconds for result in results),
         size=sum(len(result.model) for result in results) // len(results),
     )

@@ -49,7 +49,7 @@ class Candidate:
 
     @property
     def timing(self) -> Timing:
-        return Timing(self.learner.view, self.fits[0].row_seconds)
+        return Timing(self.learner.view, self.fits[0].one_row)
 
     def oof(self, replicas: int, stage: int, rows: Positions = EVERY_ROW) -> np.ndarray:
         kept = [predictions[stage][rows] for predictions in self.predictions[:replicas]]

@@ -155,9 +155,9 @@ class Phases:
                 break
 
     def _finish(self, attempts: Sequence[Attempt]) -> None:
+        if self.latency:
+            self.latency.retime()
         for attempt in attempts:
-            if self.latency:
-                self.latency.retime()
             self.members.finish(attempt)
 
     def _scoring(self) -> bool:

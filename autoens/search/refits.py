@@ -53,7 +53,8 @@ class Refits:
         if self._in_time_order or not self.latency:
             return self._in_time_order
         fits = [fit for member in self.search.library.blend for fit in member.fits]
-        return sum(fit.row_seconds * (len(fit.lengths) + 1) for fit in fits) > self.latency.member_seconds
+        seconds = sum(self.latency.as_member(fit.one_row) * (len(fit.lengths) + 1) for fit in fits)
+        return seconds > self.latency.member_seconds
 
     @property
     def rationed(self) -> bool:
@@ -91,7 +92,9 @@ class Refits:
 
     def row_seconds(self, pick: Pick) -> float:
         """To predict one row alone. Most of that is the same at any number of stages."""
-        return self._models(pick) * pick.candidate.fits[0].row_seconds * (0.5 + pick.stage_share / 2)
+        assert self.latency
+        each = self.latency.as_member(pick.candidate.fits[0].one_row)
+        return self._models(pick) * each * (0.5 + pick.stage_share / 2)
 
     def batch_cost(self, pick: Pick) -> float:
         """What a member costs for each row of a batch. With no clock, every model counts the same."""

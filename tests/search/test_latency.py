@@ -2,10 +2,12 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autoens import AutoEnsRegressor
 from autoens.data.files import read_table
 from autoens.data.frames import as_frame
 from autoens.data.schema import Schema
@@ -14,9 +16,11 @@ from autoens.plugin import Learner
 from autoens.registry import installed
 from autoens.search import latency
 from autoens.search.latency import LatencyLimit, Measurement, Timing
+from autoens.timing import Timed
 
 LINEAR = installed().get("learner", "linear")
 NAP_SECONDS = 0.03
+CHORE_SECONDS = 1e-5
 
 
 @dataclass
@@ -40,6 +44,13 @@ def learners_of(model):
     return {member.learner for member in model.recipe_.members}
 
 
+def limit_of_a_second(reading, **building):
+    limit = LatencyLimit.__new__(LatencyLimit)
+    limit._limit, limit._least_chore, limit._reading, limit._rows = 1.0, CHORE_SECONDS, Timed(reading), []
+    limit._building = {view: Timed(seconds) for view, seconds in {"native": 0.0, **building}.items()}
+    return limit
+
+
 def test_a_limit_leaves_out_a_slow_member_however_good(search):
     assert "drowsy" in learners_of(search(learners=[DROWSY, LINEAR], max_trials=2))
     limited = search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=1000 * NAP_SECONDS)
@@ -57,33 +68,72 @@ def test_the_search_grows_only_members_that_are_quick_enough(search):
 
 
 def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(search):
-    limit = 1000 * NAP_SECONDS / 0.4
+    limit = 1000 * NAP_SECONDS / 0.32
     assert learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit)) == {"drowsy"}
 
 
-def test_rows_that_are_slow_to_read_leave_a_member_time_within_the_limit():
-    allowed = [latency.most_seconds(1.0, overhead) for overhead in (0.05, 0.3, 0.6, 0.9)]
-    assert allowed == pytest.approx([0.42, 0.17, 0.06, 0.015])
+@pytest.mark.parametrize(("reading", "allowed"), [(0.04, 0.4), (0.24, 0.2), (0.6, 0.12), (3, 0.12)])
+def test_members_have_some_time_however_slow_a_row_is_to_read(reading, allowed):
+    member = Timing("native", Timed(1 / latency.CROWDING))
+    assert limit_of_a_second(reading).slowness([member]) == pytest.approx(1 / allowed, rel=1e-3)
 
 
 def test_a_quick_member_is_charged_for_a_slow_view():
-    limit = LatencyLimit.__new__(LatencyLimit)
-    limit._limit, limit._reading, limit._building = 1.0, 0.3, {"native": 0.0, "sparse": 0.4}
+    limit = limit_of_a_second(0.3, sparse=0.4)
     quick, nearly, slow = (
-        limit.slowness([Timing(view, seconds)])
+        limit.slowness([Timing(view, Timed(seconds))])
         for view, seconds in (("native", 0.1), ("native", 0.25), ("sparse", 0.02))
     )
     assert quick == 1 < nearly < slow
 
 
+def test_a_member_is_not_ruled_out_for_being_timed_at_a_busy_moment():
+    limit = limit_of_a_second(0.1)
+    at_a_busy_moment, at_a_quiet_one = (
+        limit.slowness([Timing("native", Timed(0.4, chore))]) for chore in (2 * CHORE_SECONDS, CHORE_SECONDS)
+    )
+    assert at_a_busy_moment == 1 < at_a_quiet_one
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.floats(1e-6, 10), st.floats(0, 1), st.floats(1e-6, 1))
+def test_allowing_for_the_pace_takes_off_no_more_than_the_chore_lost(seconds, chore, least_chore):
+    assert seconds / max(1, chore / least_chore) <= Timed(seconds, chore).at_best(least_chore) <= seconds
+
+
 @pytest.mark.parametrize(
     ("seconds", "quiet_seconds", "kept"),
-    [(0.45, 0.45, True), (0.9, 0.45, True), (0.7, 0.7, False), (1.1, 0.3, False)],
+    [(0.45, 0.45, True), (0.9, 0.45, True), (0.5, 0.5, False), (1.1, 0.3, False)],
 )
 def test_a_finished_model_is_judged_at_the_machines_quiet_pace_and_as_measured(seconds, quiet_seconds, kept):
-    limit = LatencyLimit.__new__(LatencyLimit)
-    limit._limit, limit._reading, limit._building = 1.0, 0.1, {"native": 0.0}
-    assert limit.is_kept_by(Measurement(seconds, quiet_seconds)) == kept
+    assert limit_of_a_second(0.1).is_kept_by(Measurement(seconds, quiet_seconds)) == kept
+
+
+@pytest.mark.parametrize(
+    ("passes", "taken"),
+    [
+        ([0.3, 0.2, 0.3], (0.3, 0.2)),
+        ([2.0, 1.5, 1.2, 0.7, 0.4], (0.7, 0.4)),
+        ([0.4] + [2.0] * (latency.MOST_PASSES - 1), (2.0, 0.4)),
+    ],
+)
+def test_a_finished_model_is_timed_until_it_has_warmed_up(monkeypatch, passes, taken):
+    timings = map(Timed, passes)
+    monkeypatch.setattr(latency, "time_rows", lambda *arguments: next(timings))
+    assert limit_of_a_second(0.1).measure(Drowsy()) == taken
+    assert next(timings, None) is None
+
+
+def test_the_measured_model_recalls_repeated_rows_as_the_saved_one_does(curve, monkeypatch):
+    measured, measure = [], LatencyLimit.measure
+    monkeypatch.setattr(
+        LatencyLimit, "measure", lambda limit, one: measured.append(one) or measure(limit, one)
+    )
+    quiet = {"n_jobs": 0, "tracking": False, "verbose": 0, "random_state": 0}
+    model = AutoEnsRegressor(None, learners=["linear"], max_trials=1, max_latency_ms=60_000, **quiet)
+    X, y = (pd.concat([part, part]) for part in curve)
+    assert model.fit(X, y).ensemble_.memory
+    assert np.array_equal(measured[-1].predict(X), model.predict(X))
 
 
 @pytest.mark.parametrize("source", ["file", "array"])
