@@ -68,7 +68,7 @@ class CategoryColumn(FeatureColumn):
         return len(self.categories)
 
     def read_cell(self, cell: Any) -> float:
-        key = category_key(cell)
+        key = cell if type(cell) is str and cell in self._codes else category_key(cell)
         code = self._codes.get(key)
         return self._loose_codes.get(loose_key(key), math.nan) if code is None else code
 

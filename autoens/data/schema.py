@@ -54,8 +54,8 @@ class Schema:
 
         # Cells are handled in this order: the feature columns, then the text columns.
         self._needs = [column.name for column in (*self._features, *self._texts)]
-        self._names = [column.name for column in self.columns]
-        self._places = np.array(find_columns(self._names, self._needs), dtype=int)
+        self._labels = pd.Index([column.name for column in self.columns])
+        self._places = np.array(find_columns(self._labels.tolist(), self._needs), dtype=int)
         self._slots = np.cumsum([0, *(len(column.feature_names) for column in self._features)])
         self._is_number = np.array([isinstance(column, NumberColumn) for column in self._features], bool)
         self._many_strings = 10 * (np.count_nonzero(self._levels) + len(self._texts)) > len(self._needs)
@@ -80,7 +80,8 @@ class Schema:
         table = as_frame_or_array(data)
         if isinstance(table, np.ndarray):
             return self._encode_array(table)
-        places = self._locate(table.columns.tolist() if has_names(table) else None, table.shape[1])
+        by_place = not has_names(table) or table.columns.equals(self._labels)
+        places = self._locate(None if by_place else table.columns.tolist(), table.shape[1])
         # A row from a file may carry clues.
         if len(table) == 1 and not table.attrs:
             return self._encode_row(self._cells_of_frame(table, places))
@@ -97,7 +98,7 @@ class Schema:
 
     def _locate(self, labels: list[Any] | None, width: int) -> np.ndarray:
         """Where each needed column is: by name if both sides have names, else by position."""
-        if self.named and labels is not None and labels != self._names:
+        if self.named and labels is not None:
             return np.array(find_columns(column_names(labels), self._needs), dtype=int)
         if width != len(self.columns):
             raise InputError(

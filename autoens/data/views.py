@@ -32,6 +32,8 @@ class Views:
         return replace(self, names=tuple(sorted(set(names))))
 
     def transform(self, table: Table) -> dict[str, Any]:
+        if not self.texts:
+            return self._derive(table, table.values, [])
         tfidfs = [encoder.tfidf(column) for encoder, column in zip(self.texts, table.texts.T, strict=True)]
         return self._derive(table, _native(table, self.texts, tfidfs), tfidfs)
 
@@ -44,16 +46,15 @@ class Views:
         return (0,) * (self.dense.width + (extra if name == "sparse" else 0))
 
     def _derive(self, table: Table, native: np.ndarray, tfidfs: list[Any]) -> dict[str, Any]:
-        dense = self.dense.transform(native) if {"dense", "sparse"} & set(self.names) else native
-        builders = {
-            "native": lambda: native,
-            "ordinal": lambda: self._filled(native),
-            "onehot": lambda: replace(self.dense, scaled=False).transform(native),
-            "dense": lambda: dense,
-            "sparse": lambda: self._sparse(native, dense, tfidfs),
-            "text": lambda: table.texts,
-        }
-        return {name: builders[name]() for name in self.names}
+        dense = self.dense.transform(native) if "dense" in self.names or "sparse" in self.names else native
+        views = {"native": native, "dense": dense, "text": table.texts}
+        if "ordinal" in self.names:
+            views["ordinal"] = self._filled(native)
+        if "onehot" in self.names:
+            views["onehot"] = replace(self.dense, scaled=False).transform(native)
+        if "sparse" in self.names:
+            views["sparse"] = self._sparse(native, dense, tfidfs)
+        return {name: views[name] for name in self.names}
 
     def _filled(self, native: np.ndarray) -> np.ndarray:
         """A missing number becomes the median, and a missing category the commonest one."""

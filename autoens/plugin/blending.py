@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -85,10 +86,15 @@ class LinearBlend:
     intercept: float = 0.0
 
     def weighted_sum(self, members: np.ndarray) -> np.ndarray:
-        (used,) = self.weights.nonzero()
+        used, weights = self._used
         terms = members.take(used, axis=0).reshape(len(used), -1)
         terms = log_probabilities(terms, self.log_floor) if self.log_floor else terms
-        return self.weights.take(used).dot(terms).reshape(members.shape[1:]) + self.intercept
+        total = weights.dot(terms).reshape(members.shape[1:])
+        return total + self.intercept if self.intercept else total
+
+    @cached_property
+    def _used(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights.nonzero()[0], self.weights[self.weights != 0]
 
     def predict(self, members: np.ndarray) -> np.ndarray:
         blended = self.weighted_sum(members)

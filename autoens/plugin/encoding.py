@@ -70,19 +70,19 @@ class DenseEncoder:
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
+        centre, spread, lowest, highest = self._statistics
         numbers = X.take(self.numbers, axis=1)
-        numbers = np.where(np.isnan(numbers), self.centre, numbers)
+        numbers = np.where(np.isnan(numbers), centre, numbers)
         if not self.scaled:
             return numbers
-        lowest, highest = self._limits
-        z = np.minimum(np.maximum(numbers - self.centre, lowest), highest) / self.spread
+        z = np.minimum(np.maximum(numbers - centre, lowest), highest) / spread
         return z / np.sqrt(1 + np.square(z / 3))  # Outliers bend towards ±3 and keep their order.
 
     @cached_property
-    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
-        """How far from the centre a number may be, so that its square cannot overflow."""
-        limit = np.minimum(self.spread, 1e30) * 1e6
-        return -limit, limit
+    def _statistics(self) -> list[np.ndarray]:
+        """Each has the shape of one row, which NumPy then need not broadcast."""
+        limit = np.minimum(self.spread, 1e30) * 1e6  # Any further from the centre, a square could overflow.
+        return [values[None] for values in (self.centre, self.spread, -limit, limit)]
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from autoens.plugin import LinearBlend, Loss, Params, State, log_probabilities, softmax
+from autoens.plugin import LinearBlend, Loss, Params, State, fields_of, log_probabilities, softmax
 from autoens_blends import regularised
 
 if TYPE_CHECKING:
@@ -39,10 +39,14 @@ class CalibratedBlend:
 
     def probabilities(self, logits: np.ndarray, links: Iterable[np.ndarray]) -> np.ndarray:
         corrections = reduce(np.add, map(np.ndarray.dot, self.links, links, strict=True))
-        return softmax(logits * (1 + self.slopes / 2) + self.biases + corrections.reshape(logits.shape))
+        return softmax(logits * self._factors + self.biases + corrections.reshape(logits.shape))
+
+    @cached_property
+    def _factors(self) -> np.ndarray:
+        return 1 + self.slopes[None] / 2
 
     def save(self) -> State:
-        return vars(self) | {"base": self.base.save()}
+        return fields_of(self) | {"base": self.base.save()}
 
     @classmethod
     def load(cls, state: State) -> CalibratedBlend:
