@@ -13,13 +13,13 @@ from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 from autoens.timing import MOST_ROWS, Timed, time_chore, time_rows
 
-FREE, MOST = 0.35, 0.44
+FREE, MOST = 0.35, 0.47
 """Shares of the limit, for the time of a model's parts on a quiet machine. A busy one takes twice as long."""
-PRICE = 1.0
+PRICE = 0.7
 """Times the square of the excess over the free share: the most has to save about 1% of the loss."""
 LEAST_SHARE = 0.12
 """Of the limit, for the members. Where rows are slow to read, worse members would save little."""
-CROWDING = 1.2
+CROWDING = 1.1
 """A member is slower than its fold model was alone: a refit is larger, and it shares the cache."""
 TOLERANCE = 1.05
 """How far the finished model's members may pass their share."""

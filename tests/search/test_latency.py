@@ -68,11 +68,11 @@ def test_the_search_grows_only_members_that_are_quick_enough(search):
 
 
 def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(search):
-    limit = 1000 * NAP_SECONDS / 0.32
+    limit = 1000 * NAP_SECONDS / 0.36
     assert learners_of(search(learners=[DROWSY, LINEAR], max_trials=2, max_latency_ms=limit)) == {"drowsy"}
 
 
-@pytest.mark.parametrize(("reading", "allowed"), [(0.04, 0.4), (0.24, 0.2), (0.6, 0.12), (3, 0.12)])
+@pytest.mark.parametrize(("reading", "allowed"), [(0.07, 0.4), (0.27, 0.2), (0.6, 0.12), (3, 0.12)])
 def test_members_have_some_time_however_slow_a_row_is_to_read(reading, allowed):
     member = Timing("native", Timed(1 / latency.CROWDING))
     assert limit_of_a_second(reading).slowness([member]) == pytest.approx(1 / allowed, rel=1e-3)
@@ -103,7 +103,7 @@ def test_allowing_for_the_pace_takes_off_no_more_than_the_chore_lost(seconds, ch
 
 @pytest.mark.parametrize(
     ("seconds", "quiet_seconds", "kept"),
-    [(0.45, 0.45, True), (0.9, 0.45, True), (0.5, 0.5, False), (1.1, 0.3, False)],
+    [(0.45, 0.45, True), (0.9, 0.45, True), (0.55, 0.55, False), (1.1, 0.3, False)],
 )
 def test_a_finished_model_is_judged_at_the_machines_quiet_pace_and_as_measured(seconds, quiet_seconds, kept):
     assert limit_of_a_second(0.1).is_kept_by(Measurement(seconds, quiet_seconds)) == kept
