@@ -80,6 +80,7 @@ class Schema:
         table = as_frame_or_array(data)
         if isinstance(table, np.ndarray):
             return self._encode_array(table)
+        # Comparing labels is quicker than listing them, which shows in the time for one row.
         by_place = not has_names(table) or table.columns.equals(self._labels)
         places = self._locate(None if by_place else table.columns.tolist(), table.shape[1])
         # A row from a file may carry clues.

@@ -32,8 +32,6 @@ class Views:
         return replace(self, names=tuple(sorted(set(names))))
 
     def transform(self, table: Table) -> dict[str, Any]:
-        if not self.texts:
-            return self._derive(table, table.values, [])
         tfidfs = [encoder.tfidf(column) for encoder, column in zip(self.texts, table.texts.T, strict=True)]
         return self._derive(table, _native(table, self.texts, tfidfs), tfidfs)
 
