@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from autoens.plugin import Context, Params, Rows, State, softmax
 from autoens_lightgbm.preparation import OPTIONS, Preparation
+from autoens_lightgbm.trees import Trees
 
 DEFAULTS: dict[str, Any] = {
     "learning_rate": 0.07,
@@ -34,7 +34,7 @@ BLOCKS_FROM_ROWS, BLOCK_TREES = 2_500, 25
 
 @dataclass(frozen=True)
 class LightGBMModel:
-    booster: Any
+    trees: Trees
     text: bytes
     """The booster as LightGBM writes it. That is slow, so it is done once, and `stages` cuts it short."""
     stages: int
@@ -45,29 +45,22 @@ class LightGBMModel:
 
     def predict_stages(self, X: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
         features, scores = self.preparation.features(X), self.preparation.start(X)
-        booster, block = self._booster_and_block(*features.shape)
+        trees, block = self._trees_and_block(*features.shape)
         predictions = []
         for done, count in zip([0, *counts], counts, strict=False):
-            for first in range(done, min(count, self._grown), block):
-                added = booster.predict(
-                    features, first, min(block, count - first), raw_score=True, num_threads=1
-                )
-                scores = scores + added.reshape(len(X), -1)
+            # There are fewer rounds than stages if the trees ran out of splits.
+            for first in range(done, min(count, trees.rounds), block):
+                scores = scores + trees.scores(features, first, min(block, count - first))
             predictions.append(self._outputs(scores))
         return predictions
 
-    @cached_property
-    def _grown(self) -> int:
-        """Fewer than `stages`, if the trees ran out of splits."""
-        return self.booster.current_iteration()
-
-    def _booster_and_block(self, rows: int, columns: int) -> tuple[Any, int]:
+    def _trees_and_block(self, rows: int, columns: int) -> tuple[Trees, int]:
         """Many rows go through a few rounds at a time, which stay in the processor's cache."""
         if rows < BLOCKS_FROM_ROWS:
-            return self.booster, self.stages
-        # A booster holds the range of rounds that it was last asked for, so each thread needs its own.
-        trees = max(BLOCK_TREES, columns // 2)  # Each call also reads every cell.
-        return _booster_of(self.text), math.ceil(trees / self.booster.num_model_per_iteration())
+            return self.trees, self.stages
+        at_a_time = max(BLOCK_TREES, columns // 2)  # Each call also reads every cell.
+        # Threads would ask for different rounds at once, so each has its own copy.
+        return Trees.from_text(self.text), math.ceil(at_a_time / self.trees.per_round)
 
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
         if self.preparation.task == "regression":
@@ -83,13 +76,7 @@ class LightGBMModel:
     @classmethod
     def load(cls, state: State) -> LightGBMModel:
         text = state["text"]
-        return cls(_booster_of(text), text, state["stages"], Preparation.load(state["preparation"]))
-
-
-def _booster_of(text: bytes) -> Any:
-    import lightgbm
-
-    return lightgbm.Booster(model_str=text.decode())
+        return cls(Trees.from_text(text), text, state["stages"], Preparation.load(state["preparation"]))
 
 
 def fit(params: Params, train: Rows, context: Context) -> LightGBMModel:
@@ -117,4 +104,4 @@ def fit(params: Params, train: Rows, context: Context) -> LightGBMModel:
         if stopper.should_stop(stage, booster.eval_valid()[0][2] if checked else None):
             break
     text = booster.model_to_string().encode()
-    return LightGBMModel(booster.free_dataset(), text, stage, preparation)
+    return LightGBMModel(Trees(booster.free_dataset()), text, stage, preparation)

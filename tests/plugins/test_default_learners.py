@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lightgbm.basic import LightGBMError
 from scipy.stats import rankdata
 from sklearn import ensemble
 
@@ -78,6 +80,31 @@ def test_boosters_give_the_same_answer_for_any_batch_on_any_thread(fit, wave):
     with ThreadPoolExecutor(4) as threads:
         for predicted in threads.map(model.predict, batches):
             assert np.allclose(predicted.reshape(-1, *expected.shape), expected, rtol=0, atol=1e-9)
+        assert np.array_equal(np.vstack(list(threads.map(model.predict, few[:, None]))), expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"linear_leaves": True}])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_booster_scores_one_row_with_its_own_rounds_whatever_was_asked_before(
+    fit, rows_of, options, classes
+):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    y, X[::5, 0] = np.digitize(X[:, 0] + X[:, 1], np.arange(classes - 1)), np.nan
+    whole, X = fit("lightgbm", rows_of(X, y), options, stages=30), X[:6].astype(np.float32)
+    short = whole.prefix(5)
+    expected = {model.stages: model.predict(X) for model in (whole, short)}
+    for model, other in [(whole, short), (short, whole), (whole, whole)]:
+        for row in range(len(X)):
+            assert np.allclose(model.predict(X[[row]]), expected[model.stages][row], rtol=0, atol=1e-12)
+            other.predict(X)
+    assert np.array_equal(pickle.loads(pickle.dumps(whole)).predict(X[:1]), whole.predict(X[:1]))
+
+
+def test_a_booster_refuses_a_row_of_another_width(fit, wave):
+    model = fit("lightgbm", wave[0], stages=5)
+    model.predict(wave[1].X[:1])
+    with pytest.raises(LightGBMError, match="number of features"):
+        model.predict(wave[1].X[:1, :2])
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)
