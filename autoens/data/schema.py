@@ -18,6 +18,7 @@ from autoens.data.columns import (
     TextColumn,
     column_from_json,
 )
+from autoens.data.first_row import first_row
 from autoens.data.frames import (
     as_frame,
     as_frame_or_array,
@@ -54,11 +55,10 @@ class Schema:
 
         # Cells are handled in this order: the feature columns, then the text columns.
         self._needs = [column.name for column in (*self._features, *self._texts)]
-        self._labels = pd.Index([column.name for column in self.columns])
+        self._labels = pd.Index([column.name for column in self.columns]).array
         self._places = np.array(find_columns(self._labels.tolist(), self._needs), dtype=int)
         self._slots = np.cumsum([0, *(len(column.feature_names) for column in self._features)])
         self._is_number = np.array([isinstance(column, NumberColumn) for column in self._features], bool)
-        self._many_strings = 10 * (np.count_nonzero(self._levels) + len(self._texts)) > len(self._needs)
         self._offsets = np.array([getattr(column, "offset", 0.0) for column in self._features])
 
     @classmethod
@@ -73,20 +73,20 @@ class Schema:
 
     def encode(self, data: Any) -> Table:
         """Apply the rules to any kind of table, or to one record."""
+        if isinstance(data, pd.DataFrame):
+            # Comparing labels is quicker than listing them, which shows in the time for one row.
+            by_place = not has_names(data) or self._labels.equals(data.columns.values)
+            places = self._locate(None if by_place else data.columns.tolist(), len(data.columns))
+            if len(data) != 1 or data.attrs:  # A row from a file may carry clues.
+                return self._encode_frame(data, places)
+            cells = first_row(data)
+            return self._encode_row([cells[place] for place in places.tolist()])
         if isinstance(data, list) and len(data) == 1 and isinstance(data[0], Mapping):
             data = data[0]
         if isinstance(data, Mapping) and not hasattr(data, "toarray") and is_record(data):
             return self._encode_row(self._cells_of_record(data))
         table = as_frame_or_array(data)
-        if isinstance(table, np.ndarray):
-            return self._encode_array(table)
-        # Comparing labels is quicker than listing them, which shows in the time for one row.
-        by_place = not has_names(table) or table.columns.equals(self._labels)
-        places = self._locate(None if by_place else table.columns.tolist(), table.shape[1])
-        # A row from a file may carry clues.
-        if len(table) == 1 and not table.attrs:
-            return self._encode_row(self._cells_of_frame(table, places))
-        return self._encode_frame(table, places)
+        return self._encode_array(table) if isinstance(table, np.ndarray) else self.encode(table)
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, "named": self.named, "columns": [asdict(c) for c in self.columns]}
@@ -114,19 +114,13 @@ class Schema:
             cells = list(record.values())
             return [cells[place] for place in self._locate(list(record), len(cells))]
 
-    def _cells_of_frame(self, frame: pd.DataFrame, places: np.ndarray) -> list[Any]:
-        # Converting a frame is quick for numbers, and slow for each column of strings.
-        if self._many_strings:
-            cells = frame.iat
-            return [cells[0, place] for place in places.tolist()]
-        return frame.to_numpy(object)[0].take(places).tolist()
-
     def _encode_row(self, cells: Sequence[Any]) -> Table:
         features: list[float] = []
         for column, cell in zip(self._features, cells, strict=False):
             features += column.expand(column.read_cell(cell))
-        text_cells = zip(self._texts, cells[len(self._features) :], strict=True)
-        texts = np.array([[column.read_cell(cell) for column, cell in text_cells]], dtype=object)
+        texts = np.empty((1, len(self._texts)), object)
+        for slot, text_column in enumerate(self._texts):
+            texts[0, slot] = text_column.read_cell(cells[len(self._features) + slot])
         return Table(_narrow(np.array([features])), self._levels, texts)
 
     def _encode_array(self, array: np.ndarray) -> Table:

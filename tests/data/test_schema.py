@@ -48,6 +48,8 @@ def test_features_and_their_names():
         TABLE.astype({"城市": "category"}),
         TABLE.set_axis([7, 7, 0, 3]),
         TABLE.set_axis([4, 3, 2, 1, 0], axis=1),
+        TABLE.set_axis(TABLE.columns.astype(object), axis=1),
+        TABLE.set_axis(pd.MultiIndex.from_product([["house"], TABLE.columns]), axis=1),
         pl.from_pandas(TABLE),
         TABLE.to_dict("records"),
         TABLE.to_numpy(),
@@ -73,6 +75,29 @@ def test_a_row_is_the_same_alone_in_any_batch_and_after_saving(rows):
     loaded = Schema.from_json(json.loads(json.dumps(SCHEMA.to_json(), allow_nan=False)))
     assert_array_equal(loaded.encode(TABLE.iloc[rows]).values, VALUES[rows])
     assert_array_equal(loaded.encode(TABLE.iloc[rows[0]].to_dict()).values, VALUES[rows[:1]])
+
+
+STORED_AS = [
+    *(TABLE["size (m²)"].astype(dtype) for dtype in ("float32", "Float64", "double[pyarrow]", "Sparse")),
+    *(TABLE["城市"].astype(dtype) for dtype in ("str", "string", "string[python]", "category", object)),
+    *(TABLE["rooms"].astype(dtype) for dtype in ("uint8", "Int64", "category", "str", "m8[s]")),
+    TABLE["new"],
+    TABLE["sold"],
+    TABLE["sold"].dt.tz_localize("Asia/Tokyo"),
+    TABLE["sold"].dt.to_period("D"),
+    TABLE["sold"].astype("timestamp[us][pyarrow]"),
+]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(STORED_AS), max_size=8), st.booleans(), st.integers(0, 3))
+def test_one_row_is_read_as_its_table_is_however_pandas_stores_it(columns, joined, row):
+    frame = pd.concat([TABLE["rooms"], *columns], axis=1, ignore_index=True).add_prefix("c")
+    frame = frame.copy() if joined else frame  # A copy puts the columns of one type in one block.
+    schema = Schema.infer(frame)
+    expected = schema.encode(frame).values[[row]]
+    for one in (frame.iloc[[row]], frame[row : row + 1], frame.iloc[[row], ::-1]):
+        assert_array_equal(schema.encode(one).values, expected)
 
 
 def test_columns_are_matched_by_name_and_the_frame_is_unchanged():
