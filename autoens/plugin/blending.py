@@ -14,10 +14,14 @@ PROBABILITY_FLOOR = 1e-6
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    # NumPy reduces a short last axis slowly, so classes go first. One row is quickest as a vector.
-    by_class = scores.ravel() if scores.size == scores.shape[-1] else np.ascontiguousarray(scores.T)
+    if (
+        scores.size == scores.shape[-1]
+    ):  # For one row, NumPy takes longer to set up a sum than Python to do it.
+        powers = np.exp(scores - max(scores.ravel().tolist()))
+        return powers / sum(powers.ravel().tolist())
+    by_class = np.ascontiguousarray(scores.T)  # NumPy reduces a short last axis slowly.
     by_class = np.exp(by_class - by_class.max(axis=0))
-    return (by_class / by_class.sum(axis=0)).T.reshape(scores.shape)
+    return (by_class / by_class.sum(axis=0)).T
 
 
 def log_probabilities(probabilities: np.ndarray, floor: float = PROBABILITY_FLOOR) -> np.ndarray:

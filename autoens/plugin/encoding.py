@@ -66,7 +66,7 @@ class DenseEncoder:
         if len(self.flagged):
             parts.append(np.isnan(X.take(self.flagged, axis=1)))
         if len(self.hot_columns):
-            parts.append(X.take(self.hot_columns, axis=1) == self.hot_codes)
+            parts.append(X.take(self.hot_columns, axis=1) == self._codes)
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
@@ -83,6 +83,10 @@ class DenseEncoder:
         """Each has the shape of one row, which NumPy then need not broadcast."""
         limit = np.minimum(self.spread, 1e30) * 1e6  # Any further from the centre, a square could overflow.
         return [values[None] for values in (self.centre, self.spread, -limit, limit)]
+
+    @cached_property
+    def _codes(self) -> np.ndarray:
+        return self.hot_codes.astype(np.float32)[None]
 
 
 @dataclass(frozen=True)

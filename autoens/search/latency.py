@@ -23,7 +23,7 @@ CROWDING = 1.1
 """A member is slower than its fold model was alone: a refit is larger, and it shares the cache."""
 TOLERANCE = 1.05
 """How far the finished model's members may pass their share."""
-BLEND_CHORES = 3.5
+BLEND_CHORES = 3.0
 """Blending a row takes about this many times as long as the chore that shows the pace."""
 FEWEST_PASSES, MOST_PASSES, PASS_SECONDS = 3, 15, 0.01
 RETIMING_SHARE = 0.003

@@ -2,10 +2,11 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from autoens.plugin import State
+from autoens.plugin import State, fields_of
 from autoens_features.probe import Probe
 
 COLUMNS = 6
@@ -41,9 +42,14 @@ class Proportions:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         logarithms = np.log(np.maximum(X.take(self.columns, axis=1), self.least) + self.shifts)
-        # A missing value spoils only the features that use it.
-        missing = np.isnan(logarithms)
-        return np.where(missing @ (self.signs != 0), np.nan, np.where(missing, 0, logarithms) @ self.signs)
+        first, second, sign = self._pairs
+        return logarithms.take(first, axis=1) + sign * logarithms.take(second, axis=1)
+
+    @cached_property
+    def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Unlike a product with `signs`, these let a missing value spoil only the features that use it."""
+        first, second = self.signs.T.nonzero()[1].reshape(-1, 2).T.copy()
+        return first, second, self.signs.sum(axis=0, keepdims=True) - 1
 
     def save(self) -> State:
-        return dict(vars(self))
+        return fields_of(self)
