@@ -120,7 +120,7 @@ def _convert(cell: Any) -> float | None:
     if isinstance(cell, pd.Period):
         cell = cell.start_time
     if isinstance(cell, pd.Timestamp):
-        cell = cell.asm8
+        return cell.as_unit("us").timestamp()
     if isinstance(cell, np.datetime64):
         return float(_seconds_of_array(np.asarray(cell)))
     if isinstance(cell, dt.datetime):

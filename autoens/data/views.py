@@ -32,7 +32,7 @@ class Views:
         return replace(self, names=tuple(sorted(set(names))))
 
     def transform(self, table: Table) -> dict[str, Any]:
-        tfidfs = [encoder.tfidf(column) for encoder, column in zip(self.texts, table.texts.T, strict=True)]
+        tfidfs = [encoder.tfidf(table.texts[:, at]) for at, encoder in enumerate(self.texts)]
         return self._derive(table, _native(table, self.texts, tfidfs), tfidfs)
 
     def levels(self, name: str) -> tuple[int, ...]:
@@ -97,5 +97,5 @@ class Views:
 
 
 def _native(table: Table, texts: tuple[TextEncoder, ...], tfidfs: list[Any]) -> np.ndarray:
-    compact = map(TextEncoder.compact, texts, table.texts.T, tfidfs, strict=True)
+    compact = [encoder.compact(table.texts[:, at], tfidfs[at]) for at, encoder in enumerate(texts)]
     return np.hstack([table.values, *compact]) if texts else table.values

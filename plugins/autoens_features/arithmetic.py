@@ -2,10 +2,11 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from autoens.plugin import State
+from autoens.plugin import State, fields_of
 from autoens_features.probe import Probe
 
 COLUMNS = 6
@@ -28,11 +29,17 @@ class Arithmetic:
         return self, self.transform(train.X)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        first, second = X.take(self.pairs[:, 0], axis=1), X.take(self.pairs[:, 1], axis=1)
+        firsts, seconds, scales = self._prepared
+        first, second = X.take(firsts, axis=1), X.take(seconds, axis=1)
         with np.errstate(all="ignore"):
-            scaled = second * self.scales.astype(np.float32)
+            scaled = second * scales
             features = np.concatenate([first / second, first + scaled, first - scaled], axis=1)
         return np.minimum(np.maximum(features, -1e30), 1e30)
 
+    @cached_property
+    def _prepared(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        with np.errstate(over="ignore"):
+            return self.pairs[:, 0].copy(), self.pairs[:, 1].copy(), self.scales.astype(np.float32)[None]
+
     def save(self) -> State:
-        return dict(vars(self))
+        return fields_of(self)

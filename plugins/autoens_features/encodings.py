@@ -85,13 +85,15 @@ def _choose(probe: Probe, option: str) -> list[tuple[int, ...]]:
 
 
 def _hasher(columns: np.ndarray, salts: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    used, places = np.unique(columns.T, return_inverse=True)
-    return partial(_hashes, used, places, salts)
+    used, places = np.unique(columns, return_inverse=True)
+    factors = np.zeros((len(used), len(columns)), np.uint64)
+    np.add.at(factors, (places, np.arange(len(columns))[:, None]), salts)
+    return partial(_hashes, used, factors)
 
 
-def _hashes(used: np.ndarray, places: np.ndarray, salts: np.ndarray, X: np.ndarray) -> np.ndarray:
+def _hashes(used: np.ndarray, factors: np.ndarray, X: np.ndarray) -> np.ndarray:
     # Adding zero turns -0.0 into 0.0, and every NaN becomes the same infinity.
     values = np.fmin(X.take(used, axis=1) + 0, np.inf, dtype=np.float32)
     bits = values.view(np.uint32).astype(np.uint64)
     bits ^= (bits >> 16) + (1 << 32)
-    return np.einsum("rce,ec->re", bits.take(places, axis=1), salts)
+    return bits.dot(factors)

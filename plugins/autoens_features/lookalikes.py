@@ -13,7 +13,7 @@ FEWEST_COLUMNS, MOST_COLUMNS, CELLS = 10, 30, 150_000
 CLASSES = 8
 GAIN_POWER = 0.25
 """A column is stretched by this power of its gain."""
-COUNTS = np.array([1, 4])
+COUNTS = (1, 4)
 TOUCHING = 1e-3
 
 
@@ -38,6 +38,6 @@ class Lookalikes(Nearby):
     def describe(self, distances: np.ndarray, signals: np.ndarray) -> np.ndarray:
         distances = distances + TOUCHING
         first, pulls = distances[:, :1], np.square(distances[:, :1] / distances)
-        pulled = np.einsum("rn,rns->rs", pulls, signals) / pulls.sum(axis=1, keepdims=True)
+        pulled = np.vecmat(pulls, signals) / pulls.sum(axis=1, keepdims=True)
         features = [running_means(signals, COUNTS), pulled, first, first / distances[:, -1:]]
         return np.concatenate(features, axis=1)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -75,6 +75,11 @@ def tree_of(points: np.ndarray) -> Any:
     return KDTree(points + np.random.default_rng(0).normal(0, JITTER, points.shape), balanced_tree=False)
 
 
-def running_means(signals: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def running_means(signals: np.ndarray, counts: tuple[int, ...]) -> np.ndarray:
     """Each signal's mean over each count of the nearest rows."""
-    return (signals.cumsum(axis=1).take(counts - 1, axis=1) / counts[:, None]).reshape(len(signals), -1)
+    return (_averaging(counts, signals.shape[1]) @ signals).reshape(len(signals), -1)
+
+
+@cache
+def _averaging(counts: tuple[int, ...], found: int) -> np.ndarray:
+    return np.array([(np.arange(found) < count) / count for count in counts])

@@ -9,13 +9,13 @@ from autoens_features.probe import Probe
 
 CANDIDATE_COLUMNS = 6
 SCREENING_ROWS, SCREENING_COUNT = 2_500, 8
-COUNTS = np.array([3, 10, 30])
+COUNTS = (3, 10, 30)
 
 
 class Neighbours(Nearby):
     """The signals are the target, and what a linear fit of the other columns leaves of it."""
 
-    COUNT = int(COUNTS[-1])
+    COUNT = COUNTS[-1]
 
     @classmethod
     def fit(cls, probe: Probe, option: bool) -> tuple[Neighbours, np.ndarray] | None:

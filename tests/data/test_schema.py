@@ -138,6 +138,14 @@ def test_the_convention_is_stored_and_yields_only_to_evidence():
         encode(["2025-03-25", "2025-03-27"], "03/04/2025")
 
 
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(st.integers(-100_000, 100_000), st.integers(-1_000, 1_000), st.sampled_from([None, "Asia/Tokyo"]))
+def test_a_moment_near_midnight_is_the_same_alone_as_in_a_column(day, nanoseconds, zone):
+    moment = pd.Timestamp(day * 86_400 * 10**9 + nanoseconds, tz=zone)
+    rows = TABLE.assign(sold=moment)
+    assert_array_equal(SCHEMA.encode(rows[:1]).values, SCHEMA.encode(rows).values[:1])
+
+
 def test_mixed_time_zones_and_year_9999():
     trend = encode(["2024-01-01T12:00Z", "2024-01-01T14:00+02:00", "2024-01-02", "9999-12-31"])
     assert trend[0] == trend[1] == trend[2] - 0.5
