@@ -81,7 +81,7 @@ def run(sample: Sample, target: Target, settings: Settings, clock: Clock) -> Out
 
         with display_for(settings.verbose) as display, clock.catching_interrupts():
             display.begin(problem, scorer.metric.name, warnings)
-            latency = LatencyLimit(limit, sample.X, problem.schema, views) if limit else None
+            latency = LatencyLimit(limit, sample.X, problem, views) if limit else None
             phases = Phases(
                 members, combiners, lambda phase: display.update(Progress.of(phase, ledger)), notes, latency
             )

@@ -51,6 +51,13 @@ def repeat_groups(hashes: np.ndarray) -> np.ndarray | None:
     return None if coarse or len(distinct) == len(hashes) else groups
 
 
+def evidence_for_memory(hashes: np.ndarray, scored: np.ndarray) -> np.ndarray | None:
+    """Which of the scored rows have a twin, or None if too few do to judge by."""
+    _, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+    repeated = sizes[groups[scored]] > 1
+    return repeated if repeated.sum() >= max(LEAST_EVIDENCE_ROWS, 0.005 * len(scored)) else None
+
+
 @dataclass(frozen=True)
 class Memory:
     """Moves the prediction for a row seen in training towards the targets that it had there."""
@@ -73,11 +80,10 @@ class Memory:
         loss: Loss,
     ) -> Memory | None:
         """Predict each repeated row from its twins and out of fold, and keep the best mix, if any helps."""
-        distinct, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
-        repeated = sizes[groups[scored]] > 1
-        rows, predicted = scored[repeated], predicted[repeated]
-        if len(rows) < max(LEAST_EVIDENCE_ROWS, 0.005 * len(scored)):
+        if (repeated := evidence_for_memory(hashes, scored)) is None:
             return None
+        distinct, groups = np.unique(hashes, return_inverse=True)
+        rows, predicted = scored[repeated], predicted[repeated]
         own = np.ones(len(y)) if weights is None else weights / weights.mean()
         counts = np.bincount(groups, own)
         sums = np.column_stack([np.bincount(groups, own * column) for column in targets.T])

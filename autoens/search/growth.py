@@ -1,4 +1,4 @@
-"""Ways to improve a member that the blend uses: more effort, a wrapper, or another replica."""
+"""Ways to improve a member that the blend uses: more or less effort, a wrapper, or another replica."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,13 +7,13 @@ from typing import NamedTuple
 from autoens.plugin import Learner
 from autoens.search.library import Candidate, Library
 from autoens.search.pacing import Pacing
-from autoens.search.tuner import Plan, Tuner
+from autoens.search.tuner import OVERSPEND, Plan, Tuner
 
 LEAST_WEIGHT = 0.08
 """A member is grown while each of its replicas carries this much of the blend."""
 LEADING_WEIGHT = 0.4
 """The same for another replica of a member that needs few."""
-WRAP_FROM_WEIGHT = 0.5
+WRAP_FROM_WEIGHT, LIGHTEN_FROM_WEIGHT = 0.5, 0.25
 MOST_REPLICAS = 4
 LEAST_STEP, GREATEST_STEP = 1.4, 4.0
 """How many times as long a deeper fit takes."""
@@ -52,14 +52,15 @@ class Growth:
         return None
 
     def _steps(self, room: float, needs_few_replicas: MemberTest) -> Iterator[Step]:
+        yield from self._lightenings()
         blend = self.library.blend
         for member in sorted(blend, key=lambda member: -blend[member] / len(member.fits)):
             if (each := blend[member] / len(member.fits)) < LEAST_WEIGHT:
                 break
-            tuner, fit, params = self.tuners[member.learner.name], member.fits[0], member.trial.params
-            seconds = fit.seconds if self.pacing.clock.timed else tuner.seconds_for(params, fit.fraction)
-            own = Plan(params, fit.fraction, seconds)
-            if deeper := self._deeper(tuner, own, room * min(0.9, 0.3 + blend[member])):
+            tuner, own = self.tuners[member.learner.name], self._plan_of(member)
+            seconds = min(GREATEST_STEP * own.seconds, room * min(0.9, 0.3 + blend[member]))
+            deeper = self._untried(member, seconds)
+            if deeper and deeper.seconds > LEAST_STEP * own.seconds:
                 yield Step(("effort", member.trial.number), member, tuner, deeper)
             if blend[member] >= WRAP_FROM_WEIGHT:
                 yield from self._wrappings(member)
@@ -68,9 +69,27 @@ class Growth:
             if worth_folds and allowed and self.library.has_time_for_replica(member):
                 yield Step((member.trial.number, len(member.fits)), member, tuner, own, len(member.fits))
 
-    def _deeper(self, tuner: Tuner, own: Plan, room: float) -> Plan | None:
+    def _lightenings(self) -> Iterator[Step]:
+        """A booster that is a little too slow for a limit on latency needs fewer rounds at less effort."""
+        for member, weight in self.library.outlook.items():
+            slowness = self.library.slowness(member)
+            if slowness > 1 and weight >= LIGHTEN_FROM_WEIGHT and member.learner.stages == "boost_rounds":
+                tuner, own = self.tuners[member.learner.name], self._plan_of(member)
+                # Only a part of a row's time goes on the rounds.
+                lighter = self._untried(member, own.seconds / min(slowness**2, OVERSPEND))
+                if lighter and lighter.seconds < own.seconds:
+                    yield Step(("lighter", member.trial.number), member, tuner, lighter)
+
+    def _plan_of(self, member: Candidate) -> Plan:
+        tuner, fit, params = self.tuners[member.learner.name], member.fits[0], member.trial.params
+        seconds = fit.seconds if self.pacing.clock.timed else tuner.seconds_for(params, fit.fraction)
+        return Plan(params, fit.fraction, seconds)
+
+    def _untried(self, member: Candidate, seconds: float) -> Plan | None:
+        """The member at the effort that takes about this long, unless that has been tried."""
+        tuner, own = self.tuners[member.learner.name], self._plan_of(member)
         pace = own.seconds / tuner.seconds_for(own.params, own.fraction)  # This member's, over its learner's.
-        plan = tuner.plan(own.params, min(GREATEST_STEP * own.seconds, room) / pace)
+        plan = tuner.plan(own.params, seconds / pace)
         plan = replace(plan, seconds=plan.seconds * pace)
         was_tried = any(
             one.learner is tuner.learner
@@ -78,7 +97,7 @@ class Growth:
             and one.fits[0].fraction >= plan.fraction
             for one in self.library.candidates.values()
         )
-        return plan if plan.seconds > LEAST_STEP * own.seconds and not was_tried else None
+        return None if was_tried else plan
 
     def _wrappings(self, member: Candidate) -> Iterator[Step]:
         for wrapped in self.wrapped.get(member.learner.name, ()):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from autoens.data.cells import sample_rows
 from autoens.data.frames import as_frame
-from autoens.data.schema import Schema
+from autoens.data.problem import Problem
+from autoens.data.repeats import evidence_for_memory
 from autoens.data.views import Views
 from autoens.ensemble import Ensemble
 from autoens.timing import MOST_ROWS, Timed, time_chore, time_rows
@@ -23,8 +24,8 @@ CROWDING = 1.1
 """A member is slower than its fold model was alone: a refit is larger, and it shares the cache."""
 TOLERANCE = 1.05
 """How far the finished model's members may pass their share."""
-BLEND_CHORES = 3.0
-"""Blending a row takes about this many times as long as the chore that shows the pace."""
+VALUE_CHORES, CLASS_CHORES, RECALL_CHORES = 1.0, 3.0, 2.0
+"""In chores, which show the pace: blending a row's values or classes, and looking it up among repeats."""
 FEWEST_PASSES, MOST_PASSES, PASS_SECONDS = 3, 15, 0.01
 RETIMING_SHARE = 0.003
 """Of the search's time."""
@@ -46,8 +47,11 @@ class Measurement(NamedTuple):
 
 
 class LatencyLimit:
-    def __init__(self, milliseconds: float, X: Any, schema: Schema, views: Views) -> None:
-        self.milliseconds, self.views, self._schema = milliseconds, views, schema
+    def __init__(self, milliseconds: float, X: Any, problem: Problem, views: Views) -> None:
+        self.milliseconds, self.views, self._schema = milliseconds, views, problem.schema
+        self._blend_chores = CLASS_CHORES if problem.outputs > 1 else VALUE_CHORES
+        if problem.repeats_grouped and evidence_for_memory(problem.hashes, problem.scored) is not None:
+            self._blend_chores += RECALL_CHORES
         frame = as_frame(X)  # A data frame is the slowest form of a row to read.
         sample = frame.iloc[sample_rows(len(frame), MOST_ROWS)]
         sample.attrs = {}  # Notes on its source are slow to follow, and a served row has none.
@@ -120,7 +124,7 @@ class LatencyLimit:
         return timed.at_best(self._least_chore)
 
     def _overhead(self, view: str) -> float:
-        blending = BLEND_CHORES * self._least_chore
+        blending = self._blend_chores * self._least_chore
         return self._quiet(self._reading) + self._quiet(self._building[view]) + blending
 
     def _share_taken(self, seconds: float) -> float:

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autoens import AutoEnsRegressor
+from autoens import AutoEnsRegressor, fitting
 from autoens.data.files import read_table
 from autoens.data.frames import as_frame
-from autoens.data.schema import Schema
+from autoens.data.problem import Problem, Sample
+from autoens.data.target import Target
 from autoens.data.views import Views
 from autoens.plugin import Learner
 from autoens.registry import installed
@@ -40,6 +41,22 @@ DROWSY = Learner(
 )
 
 
+@dataclass
+class Rounds:
+    """Knows the table's formula at every stage."""
+
+    stages: int
+
+    def predict(self, X):
+        return 2 * X[:, :1] - X[:, 1:2] + np.sign(X[:, 2:3])
+
+    def predict_stages(self, X, counts):
+        return [self.predict(X) for _ in counts]
+
+    def prefix(self, count):
+        return Rounds(count)
+
+
 def learners_of(model):
     return {member.learner for member in model.recipe_.members}
 
@@ -47,8 +64,14 @@ def learners_of(model):
 def limit_of_a_second(reading, **building):
     limit = LatencyLimit.__new__(LatencyLimit)
     limit._limit, limit._least_chore, limit._reading, limit._rows = 1.0, CHORE_SECONDS, Timed(reading), []
+    limit._blend_chores = latency.VALUE_CHORES
     limit._building = {view: Timed(seconds) for view, seconds in {"native": 0.0, **building}.items()}
     return limit
+
+
+def limit_for(X, y):
+    problem = Problem.build(Sample(X, y), Target.infer(y), None, 3, seed=0)
+    return LatencyLimit(1, X, problem, Views.fit_transform(problem.table, ["dense"])[0]), problem
 
 
 def test_a_limit_leaves_out_a_slow_member_however_good(search):
@@ -76,6 +99,36 @@ def test_a_much_better_member_may_take_more_than_the_free_share_of_the_limit(sea
 def test_members_have_some_time_however_slow_a_row_is_to_read(reading, allowed):
     member = Timing("native", Timed(1 / latency.CROWDING))
     assert limit_of_a_second(reading).slowness([member]) == pytest.approx(1 / allowed, rel=1e-3)
+
+
+def test_time_is_kept_for_blending_classes_and_for_recalling_repeated_rows(curve):
+    (X, y), twice = curve, np.r_[:400, :100]
+    values, classes, repeats = (
+        limit_for(*table)[0]._blend_chores for table in [(X, y), (X, y > 0), (X.iloc[twice], y.iloc[twice])]
+    )
+    assert classes > values < repeats
+
+
+def test_a_booster_that_is_a_little_too_slow_is_tried_with_less_effort(search, monkeypatch):
+    def fit(params, train, context):
+        return Rounds(params["rounds"])
+
+    def one_row(predict, rows, allowed):
+        return Timed(0.01 * getattr(predict.__self__, "stages", 0))
+
+    monkeypatch.setattr(fitting, "time_rows", one_row)
+    booster = Learner(
+        "booster",
+        fit,
+        view="native",
+        stages="boost_rounds",
+        efforts=[{"rounds": rounds} for rounds in (20, 60, 90)],
+        cost=lambda params, info: params["rounds"] / 1000,
+    )
+    model = search(learners=[booster, LINEAR], max_trials=6, max_latency_ms=1000)
+    leader = model.recipe_.members[0]
+    assert (leader.learner, leader.params) == ("booster", {"rounds": 20})
+    assert model.summary_.trial(0).params == {"rounds": 60}
 
 
 def test_a_quick_member_is_charged_for_a_slow_view():
@@ -141,9 +194,8 @@ def test_rows_are_timed_in_the_form_in_which_they_are_served(curve, tmp_path, so
     curve[0].to_csv(tmp_path / "rows.csv", index=False, sep=";", decimal=",")
     X = read_table(tmp_path / "rows.csv") if source == "file" else curve[0].to_numpy()
     assert as_frame(X).attrs
-    schema = Schema.infer(X)
-    table = schema.encode(X)
-    rows = LatencyLimit(1, X, schema, Views.fit_transform(table, ["dense"])[0])._rows
+    limit, problem = limit_for(X, curve[1].to_numpy())
+    rows, schema, table = limit._rows, problem.schema, problem.table
     assert not any(row.attrs for row in rows)
     assert all(schema.encode(row).values[0].tolist() in table.values.tolist() for row in rows)
     assert as_frame(X).attrs
