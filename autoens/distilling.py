@@ -21,6 +21,8 @@ NEIGHBOURS = 10
 NEAR_SWAPS, FAR_SWAPS = 0.5, 0.2
 """The share of its cells that a made-up row takes from a neighbour, or else from any row."""
 PROBABILITY_FLOOR = 1e-3
+FOLD_SHARE = 1 / 3
+"""Of the made-up rows, for a fold's student. Under a tight limit, only the refit predicts."""
 
 
 class Teacher(TypedDict):
@@ -83,6 +85,7 @@ class TaughtRows(Rows):
 def _fit(base: Learner, given: dict[str, Learner], params: Params, train: Rows, context: Context) -> Student:
     own, random = dict(params), np.random.default_rng(context.seed)
     teachers, count = own.pop("teachers"), own.pop("made_up_rows")
+    count = count if context.valid is None else math.ceil(FOLD_SHARE * count)
     learners = [given.get(one["learner"]) or _installed(one["learner"]) for one in teachers]
     names = {"dense", base.view, *(learner.view for learner in learners)}
     views, real = Views.fit_transform(_table(train.X, train.info.levels), names)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from autoens.distilling import Distilled, Teacher
+from autoens.distilling import FOLD_SHARE, Distilled, Teacher
 from autoens.plugin import Combiner
 from autoens.search import racing
 from autoens.search.contenders import contenders
@@ -23,6 +23,8 @@ FEWEST_ROWS, FEWEST_PER_REAL_ROW = 12_000, 6
 AMPLE = 2.5
 """More than this many times the fewest rows add little."""
 MOST_ROWS, MOST_CELLS = 200_000, 20_000_000
+MEAN_SHARE = 0.5
+"""Of the made-up rows, on average over the folds and the refit, which runs alone."""
 ROOM_SHARE = 0.75
 """A lesson's cost is a rough guess, and one that overruns is lost."""
 
@@ -47,7 +49,7 @@ class Lessons:
             return None
         attempt = search.new_trial(search.tuners[student.name], plan, ends_by)
         if racing.heat_folds(search.ledger.problem) == 1:  # Short folds tell too little to end a lesson on.
-            attempt.heat, attempt.race = 1, partial(racing.leads, search.ledger)
+            attempt.heat, attempt.race = 1, partial(racing.keeps_up, search.ledger)
         return attempt
 
     def _plan(self, student: Distilled, room: float) -> Plan | None:
@@ -68,9 +70,9 @@ class Lessons:
             picks = list(shares)[:count]
             fitting = sum(pick.candidate.fits[0].seconds for pick in picks)
             each_row = learning + sum(pick.candidate.fits[0].batch_seconds for pick in picks)
-            if (rows := int(min(most, (room - fitting) / each_row))) >= fewest:
+            if (rows := int(min(most, (room - fitting) / (MEAN_SHARE * each_row)))) >= fewest:
                 lesson = {"made_up_rows": rows, "teachers": [_teacher(pick, shares[pick]) for pick in picks]}
-                return Plan({**own, **lesson}, 1.0, fitting + rows * each_row)
+                return Plan({**own, **lesson}, 1.0, fitting + FOLD_SHARE * rows * each_row)
         return None
 
     def _shares(self) -> dict[Pick, float]:

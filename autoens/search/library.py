@@ -170,10 +170,15 @@ class Library:
         founder = among.index(student) if (student := self.graduate()) in among else None
         return [among[place] for place in best_team(margins, self.mean_loss, markup, founder)]
 
+    @property
+    def leeway(self) -> float:
+        """A factor on the loss of the best of many trials, which owes part of its lead to luck."""
+        return 1 + LUCK / math.sqrt(len(self.y))
+
     def graduate(self) -> Candidate | None:
-        """A student that is about as good as any trial. The best of many owes part of its lead to luck."""
+        """A student that is about as good as any trial."""
         everyone = self.candidates.values()
-        bar = min((one.loss for one in everyone), default=0.0) * (1 + LUCK / math.sqrt(len(self.y)))
+        bar = min((one.loss for one in everyone), default=0.0) * self.leeway
         passed = [one for one in everyone if isinstance(one.learner, Distilled) and one.loss <= bar]
         return min(passed, key=lambda one: one.loss, default=None)
 

@@ -28,16 +28,21 @@ def goes_on(ledger: Ledger, attempt: Attempt) -> bool:
     return after < (1 - LEAST_GAIN) * before or _beats(rival, library, attempt, rows, margins)
 
 
-def leads(ledger: Ledger, attempt: Attempt) -> bool:
-    """Whether, on the folds so far, a trial beats the best of any learner."""
+def keeps_up(ledger: Ledger, attempt: Attempt) -> bool:
+    """Whether, on the folds so far, a trial is about as good as the best of any learner."""
     rival = min(ledger.library.candidates.values(), key=lambda one: one.loss)
-    return _beats(rival, ledger.library, attempt, *ledger.margins_so_far(attempt))
+    return _beats(rival, ledger.library, attempt, *ledger.margins_so_far(attempt), ledger.library.leeway)
 
 
 def _beats(
-    rival: Candidate, library: Library, attempt: Attempt, rows: np.ndarray, margins: np.ndarray
+    rival: Candidate,
+    library: Library,
+    attempt: Attempt,
+    rows: np.ndarray,
+    margins: np.ndarray,
+    leeway: float = 1.0,
 ) -> bool:
     own, rivals = library.mean_loss(np.stack([margins, rival.margins[rival.best_stage, rows]]), rows)
-    if own > rivals:
+    if is_beaten := own > leeway * rivals:
         attempt.trial.relative_error = float(own / max(rivals, 1e-300))
-    return own <= rivals
+    return not is_beaten

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from autoens.distilling import Distilled
 from autoens.plugin import FEW_ROWS
 from autoens.search.growth import LEAST_WEIGHT
 from autoens.search.latency import LatencyLimit
@@ -15,6 +16,8 @@ from autoens.search.tuner import Plan
 from autoens.store import Fit
 
 NEARLY_ALL_ROWS = 0.92
+LONGER_LESSON = 1.5
+"""A student's refit has more made-up rows than its folds had."""
 STAND_IN_BYTES = 10_000_000
 """Fold models stand in for a refit that came too late. Saving more than this would overrun the budget."""
 MOST_REFITS, SPARE_BATCH_SECONDS = 8, 2.5e-4
@@ -164,7 +167,8 @@ class Refits:
         return pick.replicas * self.models_per_replica(pick.candidate)
 
     def _seconds_for(self, candidate: Candidate) -> float:
-        return self.folds_worth * candidate.fits[0].seconds
+        extra = LONGER_LESSON if isinstance(candidate.learner, Distilled) else 1.0
+        return extra * self.folds_worth * candidate.fits[0].seconds
 
     def _attempt(self, candidate: Candidate, replica: int, ends_by: float) -> Attempt:
         plan = Plan(candidate.trial.params, candidate.fits[0].fraction, self._seconds_for(candidate))

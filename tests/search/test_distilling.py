@@ -14,7 +14,7 @@ from autoens.plugin import Context, Learner, Rows, TableInfo
 from autoens.registry import installed
 
 MLP = installed().get("learner", "mlp")
-PUPIL = replace(MLP, student={**MLP.student, "width": 32, "epochs": 3}, efforts=[{"epochs": 2}], space=None)
+PUPIL = replace(MLP, student={**MLP.student, "width": 32, "epochs": 6}, efforts=[{"epochs": 2}], space=None)
 NAP_SECONDS = 0.03
 LIMIT = 500 * NAP_SECONDS
 
@@ -101,6 +101,16 @@ def test_a_student_of_a_teacher_that_memorises_noise_is_not_flattered(curve):
     student = Distilled.of(MLP).fit({**PUPIL.student, **lesson, "made_up_rows": 5000}, train, Context(valid))
     assert np.corrcoef(student.predict(train.X)[:, 0], train.y)[0, 1] > 0.25
     assert np.corrcoef(student.predict(valid.X)[:, 0], valid.y)[0, 1] < 0.2
+
+
+def test_the_student_that_is_kept_learns_from_more_rows_than_a_folds_does(curve):
+    rows = Rows(curve[0].to_numpy(np.float32), curve[1].to_numpy(), TableInfo("regression", 400, (0,) * 5, 1))
+    lesson = {"teachers": [{"learner": "linear", "params": {}, "stages": None, "weight": 1}]}
+    counts = []
+    counter = Learner("counter", lambda params, train, context: counts.append(len(train)))
+    for context in (Context(valid=rows), Context()):
+        Distilled.of(counter).fit({**lesson, "made_up_rows": 900}, rows, context)
+    assert counts == [300, 900]
 
 
 def test_a_lesson_that_runs_out_of_time_gives_no_half_taught_student(curve):
