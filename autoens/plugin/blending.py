@@ -14,9 +14,8 @@ PROBABILITY_FLOOR = 1e-6
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    if (
-        scores.size == scores.shape[-1]
-    ):  # For one row, NumPy takes longer to set up a sum than Python to do it.
+    # For one row, NumPy takes longer to set up a sum than Python takes to do it.
+    if scores.size == scores.shape[-1]:
         powers = np.exp(scores - max(scores.ravel().tolist()))
         return powers / sum(powers.ravel().tolist())
     by_class = np.ascontiguousarray(scores.T)  # NumPy reduces a short last axis slowly.
